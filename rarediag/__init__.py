@@ -1,0 +1,1 @@
+"""Learn which specialist a rare-disease patient should see next."""

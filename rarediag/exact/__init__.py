@@ -1,0 +1,1 @@
+"""Cost distributions, risk measures and planners."""

@@ -1,0 +1,55 @@
+"""A distribution of total cost, and the risk measures read from it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+_ROUNDING = 1e-9  # shares, or relative costs, that differ by less than this are equal
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    """The share of patients diagnosed at each cost, with costs in rising order."""
+
+    costs: np.ndarray
+    shares: np.ndarray
+
+    @classmethod
+    def of(cls, costs: np.ndarray, weights: np.ndarray | None = None) -> "Distribution":
+        """From costs in any order, with repeats. Without weights they are an equally weighted sample."""
+        distinct, position = np.unique(costs, return_inverse=True)
+        totals = np.bincount(position, weights)
+        return cls(distinct, totals / totals.sum())
+
+    @cached_property
+    def mean(self) -> float:
+        return float(self.shares @ self.costs)
+
+    @cached_property
+    def variance(self) -> float:
+        return float(self.shares @ (self.costs - self.mean) ** 2)
+
+    @property
+    def std(self) -> float:
+        return self.variance**0.5
+
+    def quantile(self, level: float) -> float:
+        """The lowest cost by which at least `level` of the patients are diagnosed."""
+        return float(self.costs[np.argmax(np.cumsum(self.shares) >= level - _ROUNDING)])
+
+    def cvar(self, worst: float) -> float:
+        """The mean cost of the `worst` share of patients."""
+        tail = np.minimum(np.cumsum(self.shares[::-1]), worst)
+        return float(np.diff(tail, prepend=0) @ self.costs[::-1] / worst)
+
+    def diagnosed_by(self, costs: np.ndarray) -> np.ndarray:
+        """The share diagnosed at each of `costs` or less."""
+        cumulative = np.concatenate([[0], np.cumsum(self.shares)])
+        return cumulative[self.costs.searchsorted(costs * (1 + _ROUNDING), side="right")]
+
+    def dominates(self, other: "Distribution") -> bool:
+        """Whether this has diagnosed at least as many patients as `other` by every cost, and more by some."""
+        costs = np.union1d(self.costs, other.costs)
+        lead = self.diagnosed_by(costs) - other.diagnosed_by(costs)
+        return bool(lead.min() >= -_ROUNDING and lead.max() > _ROUNDING)

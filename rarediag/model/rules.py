@@ -1,0 +1,107 @@
+"""A scenario written as rules, and the dynamics that follow from them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rarediag.compiled import inlined, kernel
+from rarediag.model.scenario import Scenario
+
+DRAWS = ("per_visit", "once")
+
+
+class Rule(NamedTuple):
+    seen: int  # the set of specialists that the rule needs
+    chance: float
+
+
+class Disease(NamedTuple):
+    name: str
+    prevalence: float
+    rules: tuple[Rule, ...]
+
+
+class RuleScenario(Scenario):
+    """A disease's chance for a set is the highest among its rules that the set satisfies, and 1 for everyone.
+
+    With `draw="per_visit"` that chance is drawn afresh after each visit. With `draw="once"` it is the share of
+    patients diagnosed by the time the set has been seen.
+    """
+
+    def __init__(
+        self, specialists: Sequence[str], costs: Sequence[float], entries: Sequence[Disease], draw: str = "per_visit"
+    ) -> None:
+        super().__init__(specialists, costs, [d.name for d in entries], [d.prevalence for d in entries])
+        self.entries = tuple(entries)
+        self.draw = draw
+        # The rules of disease d stand at starts[d]:starts[d + 1].
+        self.starts = np.cumsum([0, *(len(d.rules) for d in entries)], dtype=np.int64)
+        self.needs = np.array([rule.seen for d in entries for rule in d.rules], dtype=np.int64)
+        self.chances = np.array([rule.chance for d in entries for rule in d.rules], dtype=np.float64)
+        self._rules = (self.starts, self.needs, self.chances, draw == "once")
+
+    def hazard(self, disease: np.ndarray, seen: np.ndarray, specialist: np.ndarray) -> np.ndarray:
+        return _patient_hazards(*self._rules, self.everyone, disease, seen, specialist)
+
+    def hazards(self, seen: np.ndarray, specialist: np.ndarray, last_rule: bool = True) -> np.ndarray:
+        return _disease_hazards(*self._rules, self.everyone if last_rule else -1, seen, specialist)
+
+
+@inlined
+def _chance(starts: np.ndarray, needs: np.ndarray, chances: np.ndarray, disease: int, seen: int) -> float:
+    best = 0.0
+    for rule in range(starts[disease], starts[disease + 1]):
+        best = max(best, chances[rule] * (needs[rule] & ~seen == 0))
+    return best
+
+
+@inlined
+def _hazard(
+    starts: np.ndarray,
+    needs: np.ndarray,
+    chances: np.ndarray,
+    once: bool,
+    everyone: int,
+    disease: int,
+    seen: int,
+    specialist: int,
+) -> float:
+    seen_after = seen | (1 << specialist)
+    after = 1.0 if seen_after == everyone else _chance(starts, needs, chances, disease, seen_after)
+    before = _chance(starts, needs, chances, disease, seen) if once else 0.0
+    return 1.0 if before == 1.0 else (after - before) / (1.0 - before)
+
+
+@kernel
+def _patient_hazards(
+    starts: np.ndarray,
+    needs: np.ndarray,
+    chances: np.ndarray,
+    once: bool,
+    everyone: int,
+    disease: np.ndarray,
+    seen: np.ndarray,
+    specialist: np.ndarray,
+) -> np.ndarray:
+    out = np.empty(len(seen))
+    for i in range(len(seen)):
+        out[i] = _hazard(starts, needs, chances, once, everyone, disease[i], seen[i], specialist[i])
+    return out
+
+
+@kernel
+def _disease_hazards(
+    starts: np.ndarray,
+    needs: np.ndarray,
+    chances: np.ndarray,
+    once: bool,
+    everyone: int,
+    seen: np.ndarray,
+    specialist: np.ndarray,
+) -> np.ndarray:
+    out = np.empty((len(seen), len(starts) - 1))
+    for i in range(len(seen)):
+        for disease in range(len(starts) - 1):
+            out[i, disease] = _hazard(starts, needs, chances, once, everyone, disease, seen[i], specialist[i])
+    return out

@@ -1,0 +1,71 @@
+"""What the rest of the code knows of a scenario, however it was made."""
+
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from rarediag.errors import UserError, unknown
+from rarediag.model.sets import members
+
+MAX_DISEASES = 20_000
+
+
+def name_key(name: str) -> str:
+    """Names match whatever their letter case, spacing or Unicode composition."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+class Scenario(ABC):
+    """Prevalences, costs, a hazard per disease for (seen, next), and where unguided patients go next.
+
+    A hazard is the chance of a diagnosis at one visit, for a patient who has not had one yet.
+    """
+
+    def __init__(
+        self, specialists: Sequence[str], costs: Sequence[float], diseases: Sequence[str], weights: Sequence[float]
+    ) -> None:
+        self.specialists = tuple(specialists)
+        self.costs = np.array(costs, dtype=np.float64)
+        self.diseases = tuple(diseases)
+        self.prevalence = np.array(weights, dtype=np.float64) / np.sum(weights)
+        self.n = len(self.specialists)
+        self.everyone = (1 << self.n) - 1
+
+    @abstractmethod
+    def hazard(self, disease: np.ndarray, seen: np.ndarray, specialist: np.ndarray) -> np.ndarray:
+        """The hazard of each patient's visit: three int64 arrays (patients,) to (patients,)."""
+
+    @abstractmethod
+    def hazards(self, seen: np.ndarray, specialist: np.ndarray, last_rule: bool = True) -> np.ndarray:
+        """The hazard of each visit for every disease: two int64 arrays (visits,) to (visits, diseases).
+
+        `last_rule=False` leaves out the rule that the last specialist diagnoses everyone.
+        """
+
+    def wandering(self, seen: np.ndarray) -> np.ndarray:
+        """Where unguided patients go next: sets (patients,) to probabilities (patients, n)."""
+        unseen = ~members(seen, self.n)
+        return unseen / unseen.sum(axis=1, keepdims=True)
+
+    @cached_property
+    def cumulative_prevalence(self) -> np.ndarray:
+        total = np.cumsum(self.prevalence)
+        return total / total[-1]
+
+    def indices(self, names: Iterable[str]) -> list[int]:
+        """The positions of the named specialists, each of whom may be named once."""
+        positions = {name_key(name): i for i, name in enumerate(self.specialists)}
+        found: list[int] = []
+        for name in names:
+            if (position := positions.get(name_key(name))) is None:
+                raise UserError(unknown("specialist", name, self.specialists))
+            if position in found:
+                raise UserError(f"{name!r} is named twice, but a patient sees each specialist once")
+            found.append(position)
+        return found
+
+    def names(self, indices: Iterable[int]) -> list[str]:
+        return [self.specialists[i] for i in indices]

@@ -1,0 +1,28 @@
+"""Sets of specialists as int64 bit masks: bit i is set once specialist i has been seen."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+MAX_SPECIALISTS = 62
+_BITS = 1 << np.arange(MAX_SPECIALISTS, dtype=np.int64)
+
+
+def set_of(specialists: Iterable[int]) -> int:
+    return sum(1 << int(specialist) for specialist in set(specialists))
+
+
+def members(sets: np.ndarray, n: int) -> np.ndarray:
+    """Bit masks (...,) to booleans (..., n)."""
+    return (sets[..., None] & _BITS[:n]) != 0
+
+
+def pack(flags: np.ndarray) -> np.ndarray:
+    """Zeros and ones (..., n) to bit masks (...,)."""
+    return flags.astype(np.int64) @ _BITS[: flags.shape[-1]]
+
+
+def sets_before(order: Sequence[int] | np.ndarray) -> np.ndarray:
+    """The set already seen at each visit of `order`."""
+    bits = _BITS[np.asarray(order, dtype=np.int64)]
+    return np.cumsum(bits) - bits
