@@ -1,0 +1,85 @@
+"""Gradients of the losses with respect to the predictions, in closed form. torch backpropagates from there.
+
+Each takes predictions (batch, outputs) and targets (batch, target outputs), and averages over the batch.
+"""
+
+import numpy as np
+
+from rarediag.compiled import inlined, kernel
+
+
+def squared_error_gradient(predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    return (predicted - targets) * (2 / len(predicted))
+
+
+def huber_gradient(predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """SB3's smooth L1 loss. Its minimiser is not the mean where errors exceed 1."""
+    return (predicted - targets).clip(-1, 1) / len(predicted)
+
+
+def quantile_gradient(predicted: np.ndarray, sorted_targets: np.ndarray, kappa: float) -> np.ndarray:
+    """The quantile loss, summed over quantiles and averaged over targets, with a Huber threshold if `kappa` > 0.
+
+    Sorted targets turn the sum over all pairs into binary searches: N log N work, and no batch × N × N tensor.
+    """
+    if kappa == 0:
+        return _plain_quantile_gradient(predicted, sorted_targets)
+    return _huber_quantile_gradient(predicted, sorted_targets, float(kappa))
+
+
+@inlined
+def _count_below(ordered: np.ndarray, values: np.ndarray, counts: np.ndarray) -> None:
+    """`searchsorted` into `counts`, with all the searches in step and no branch, so that it vectorises."""
+    counts[:] = 0
+    span = len(ordered)
+    while span > 1:
+        half = np.uint32(span // 2)
+        for i in range(len(values)):
+            counts[i] += half * np.uint32(ordered[counts[i] + half - np.uint32(1)] < values[i])
+        span -= span // 2
+    for i in range(len(values)):
+        counts[i] += np.uint32(ordered[counts[i]] < values[i])
+
+
+@kernel
+def _plain_quantile_gradient(predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """For quantile i, the share of targets below it, minus its level."""
+    batch, n = predicted.shape
+    gradient = np.empty_like(predicted)
+    below = np.empty(n, dtype=np.uint32)
+    levels = ((np.arange(n) + 0.5) / (n * batch)).astype(np.float32)
+    per_target = np.float32(1 / (targets.shape[1] * batch))
+    for row in range(batch):
+        _count_below(targets[row], predicted[row], below)
+        for i in range(n):
+            gradient[row, i] = np.float32(below[i]) * per_target - levels[i]
+    return gradient
+
+
+@kernel
+def _huber_quantile_gradient(predicted: np.ndarray, targets: np.ndarray, kappa: float) -> np.ndarray:
+    """Errors clipped at ±κ are differences of the ramp R(x) = Σ max(x − target, 0) at θ − κ, θ and θ + κ."""
+    batch, n = predicted.shape
+    m = targets.shape[1]
+    gradient = np.empty_like(predicted)
+    below = np.empty(n, dtype=np.uint32)
+    points = np.empty(n, dtype=predicted.dtype)
+    sums = np.zeros(m + 1)
+    ramp = np.empty((3, n))
+    levels = (np.arange(n) + 0.5) / n
+    scale = 1 / (kappa * m * batch)
+    for row in range(batch):
+        for j in range(m):
+            sums[j + 1] = sums[j] + targets[row, j]
+        for side in range(3):
+            shift = (side - 1) * kappa
+            for i in range(n):
+                points[i] = predicted[row, i] + shift
+            _count_below(targets[row], points, below)
+            for i in range(n):
+                ramp[side, i] = below[i] * (predicted[row, i] + shift) - sums[below[i]]
+        for i in range(n):
+            too_high = ramp[1, i] - ramp[0, i]
+            too_low = m * kappa - (ramp[2, i] - ramp[1, i])
+            gradient[row, i] = ((1 - levels[i]) * too_high - levels[i] * too_low) * scale
+    return gradient

@@ -1,0 +1,68 @@
+"""Patients share a few states, so a batch repeats itself. These helpers let a network see each state once."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rarediag.compiled import kernel
+
+CACHE_SLOTS = 4099  # a prime, so that bit masks spread over the slots
+
+
+@kernel
+def group_by_action(states: np.ndarray, actions: np.ndarray, n_actions: int) -> tuple[np.ndarray, np.ndarray]:
+    """Lay a batch out as a table with one row per action and one cell per distinct state.
+
+    Returns the sample that stands in each cell (n_actions, width), with sample 0 as padding, and each sample's cell
+    in the flattened table (batch,).
+    """
+    table = np.zeros((n_actions, len(states)), dtype=np.int64)
+    filled = np.zeros(n_actions, dtype=np.int64)
+    columns = np.empty(len(states), dtype=np.int64)
+    for sample, action in enumerate(actions):
+        column = 0
+        while column < filled[action] and states[table[action, column]] != states[sample]:
+            column += 1
+        if column == filled[action]:
+            table[action, column] = sample
+            filled[action] += 1
+        columns[sample] = column
+    width = filled.max()
+    return table[:, :width].copy(), actions * width + columns
+
+
+@kernel
+def sum_into_cells(rows: np.ndarray, cells: np.ndarray, n_cells: int) -> np.ndarray:
+    """Add each of `rows` (batch, outputs) to its cell: (n_cells, outputs)."""
+    totals = np.zeros((n_cells, rows.shape[1]), dtype=rows.dtype)
+    for sample, cell in enumerate(cells):
+        for i in range(rows.shape[1]):
+            totals[cell, i] += rows[sample, i]
+    return totals
+
+
+def distinct(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One sample for each distinct state, and each sample's place among those."""
+    samples, places = group_by_action(states, np.zeros(len(states), dtype=np.int64), 1)
+    return samples[0], places
+
+
+class StateCache:
+    """A row of numbers per state, in fixed memory: a state takes over the slot of any that collides with it."""
+
+    def __init__(self, width: int) -> None:
+        self.states = np.full(CACHE_SLOTS, -1, dtype=np.int64)
+        self.rows = np.zeros((CACHE_SLOTS, width), dtype=np.float32)
+
+    def clear(self) -> None:
+        self.states[:] = -1
+
+    def lookup(self, states: np.ndarray, compute: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """The row of each state. `compute` is given the positions of those that are missing."""
+        slots = states % CACHE_SLOTS
+        rows = self.rows.take(slots, axis=0)
+        if len(missing := (self.states[slots] != states).nonzero()[0]):
+            samples, places = distinct(states[missing])
+            rows[missing] = compute(missing[samples])[places]
+            self.states[slots[missing]], self.rows[slots[missing]] = states[missing], rows[missing]
+        return rows

@@ -1,0 +1,82 @@
+"""The network of every value-based agent: an MLP trunk, and a head of one or more outputs per action."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.policies import BasePolicy
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, create_mlp
+from torch import nn
+
+from rarediag.agents.action_rules import mean_minus_std
+from rarediag.agents.layers import through
+from rarediag.agents.observations import is_masked, mask_scores, state_keys
+from rarediag.agents.repeats import distinct, group_by_action
+
+
+class ValueNetwork(BasePolicy):
+    """SB3's Q-network with its last layer stored action by action, so that training touches only the chosen heads."""
+
+    action_space: spaces.Discrete
+    features_extractor: BaseFeaturesExtractor
+
+    def __init__(
+        self,
+        observation_space: spaces.Space,
+        action_space: spaces.Discrete,
+        features_dim: int,
+        net_arch: list[int],
+        activation_fn: type[nn.Module],
+        n_quantiles: int | None = None,
+        alpha: float = 0.0,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(observation_space, action_space, **kwargs)
+        self.n_actions, self.n_quantiles, self.alpha = int(action_space.n), n_quantiles, alpha
+        self.width = n_quantiles or 1
+        self.trunk = nn.Sequential(*create_mlp(features_dim, 0, net_arch, activation_fn))
+        hidden = net_arch[-1] if net_arch else features_dim
+        bound = hidden**-0.5  # as nn.Linear starts
+        self.weight = nn.Parameter(torch.empty(self.n_actions, hidden, self.width).uniform_(-bound, bound))
+        self.bias = nn.Parameter(torch.empty(self.n_actions, 1, self.width).uniform_(-bound, bound))
+
+    def forward(self, obs: torch.Tensor) -> torch.Tensor:
+        """In SB3's layout: (batch, quantiles, actions), or (batch, actions) without quantiles."""
+        outputs = self._all_heads(obs).permute(1, 2, 0)
+        return outputs if self.n_quantiles else outputs[:, 0]
+
+    def outputs(self, observations: np.ndarray) -> np.ndarray:
+        """Every action's outputs, with no gradient: (actions, batch, width)."""
+        with torch.inference_mode():
+            return self._all_heads(torch.from_numpy(observations)).numpy()
+
+    def chosen(self, observations: np.ndarray, actions: np.ndarray) -> tuple[torch.Tensor, np.ndarray]:
+        """The chosen actions' outputs, with a gradient: a table (actions, columns, width), and each sample's cell."""
+        samples, cells = group_by_action(state_keys(self.observation_space, observations), actions, self.n_actions)
+        hidden = self._hidden(torch.from_numpy(observations.take(samples.ravel(), axis=0)))
+        return torch.baddbmm(self.bias, hidden.view(*samples.shape, -1), self.weight), cells
+
+    def score(self, observations: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        """The action rule's score of `outputs`, and −∞ for illegal actions: (batch, actions)."""
+        return mask_scores(self.observation_space, observations, mean_minus_std(outputs, self.alpha).T)
+
+    def scores(self, observations: np.ndarray) -> np.ndarray:
+        return self.score(observations, self.outputs(observations))
+
+    def greedy(self, observations: np.ndarray) -> np.ndarray:
+        if len(observations) <= 8:  # too few repeats to pay for finding them
+            return self.scores(observations).argmax(axis=1)
+        samples, places = distinct(state_keys(self.observation_space, observations))
+        return self.scores(observations[samples]).argmax(axis=1)[places]
+
+    def _predict(self, observation: Any, deterministic: bool = True) -> torch.Tensor:
+        return torch.from_numpy(self.greedy(observation.numpy()))
+
+    def _hidden(self, obs: torch.Tensor) -> torch.Tensor:
+        if is_masked(self.observation_space):
+            return through(self.trunk, obs.float())
+        return through(self.trunk, self.extract_features(obs, self.features_extractor))
+
+    def _all_heads(self, obs: torch.Tensor) -> torch.Tensor:
+        return torch.baddbmm(self.bias, self._hidden(obs).expand(self.n_actions, -1, -1), self.weight)
