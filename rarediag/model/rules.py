@@ -1,12 +1,14 @@
 """A scenario written as rules, and the dynamics that follow from them."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from rarediag.compiled import inlined, kernel
 from rarediag.model.scenario import Scenario
+from rarediag.model.sets import members, pack
 
 DRAWS = ("per_visit", "once")
 
@@ -39,6 +41,7 @@ class RuleScenario(Scenario):
         self.starts = np.cumsum([0, *(len(d.rules) for d in entries)], dtype=np.int64)
         self.needs = np.array([rule.seen for d in entries for rule in d.rules], dtype=np.int64)
         self.chances = np.array([rule.chance for d in entries for rule in d.rules], dtype=np.float64)
+        self.rule_diseases = np.repeat(np.arange(len(entries)), np.diff(self.starts))
         self._rules = (self.starts, self.needs, self.chances, draw == "once")
 
     def hazard(self, disease: np.ndarray, seen: np.ndarray, specialist: np.ndarray) -> np.ndarray:
@@ -46,6 +49,33 @@ class RuleScenario(Scenario):
 
     def hazards(self, seen: np.ndarray, specialist: np.ndarray, last_rule: bool = True) -> np.ndarray:
         return _disease_hazards(*self._rules, self.everyone if last_rule else -1, seen, specialist)
+
+    def merged(self) -> "RuleScenario":
+        """The same outcomes for any policy, with diseases of identical rules counted as one."""
+        groups: dict[frozenset[Rule], Disease] = {}
+        for disease in self.entries:
+            twin = groups.get(rules := frozenset(disease.rules))
+            groups[rules] = twin._replace(prevalence=twin.prevalence + disease.prevalence) if twin else disease
+        if len(groups) == len(self.entries):
+            return self
+        return RuleScenario(self.specialists, self.costs.tolist(), list(groups.values()), self.draw)
+
+    def without(self, seen: Sequence[int], weights: np.ndarray) -> "RuleScenario":
+        """What lies ahead of a patient who has seen `seen` in vain, and whose diseases now have these `weights`."""
+        left = [i for i in range(self.n) if i not in seen]
+        needs = pack(members(self.needs, self.n)[:, left])
+        chances = self.chances
+        if self.draw == "once":  # chances become shares of those not diagnosed so far
+            so_far = np.zeros(len(self.entries))
+            np.maximum.at(so_far, self.rule_diseases, chances * (needs == 0))
+            so_far = so_far[self.rule_diseases]
+            chances = np.divide(chances - so_far, 1 - so_far, out=np.zeros_like(chances), where=chances > so_far)
+        rules = list(map(Rule, needs.tolist(), chances.tolist()))
+        entries = [
+            Disease(name, weight, tuple(rule for rule in rules[start:end] if rule.chance))
+            for name, weight, (start, end) in zip(self.diseases, weights.tolist(), pairwise(self.starts), strict=True)
+        ]
+        return RuleScenario(self.names(left), self.costs[left].tolist(), entries, self.draw)
 
 
 @inlined

@@ -1,0 +1,3 @@
+from rarediag.cli import main
+
+main()

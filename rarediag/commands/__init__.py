@@ -1,0 +1,1 @@
+"""One thin file per command: typed config in, calls, printed result."""

@@ -1,0 +1,84 @@
+"""Good orders for any size of scenario, with no proof."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rarediag.exact.budget import Budget
+from rarediag.exact.objective import TIE, Objective
+from rarediag.exact.outcomes import survival
+from rarediag.model import RuleScenario, Scenario
+from rarediag.model.sets import members, set_of, sets_before
+
+FRUITLESS_RESTARTS = 12
+
+
+def greedy_order(scenario: Scenario, first: Sequence[int] = ()) -> list[int]:
+    """Always the specialist with the highest chance of a diagnosis at that visit, per unit of cost."""
+    order = list(first)
+    waiting = scenario.prevalence * survival(scenario, order)[-1]
+    while unseen := [i for i in range(scenario.n) if i not in order]:
+        hazards = scenario.hazards(np.full(len(unseen), set_of(order)), np.array(unseen))
+        best = int(np.argmax(hazards @ waiting / scenario.costs[unseen]))
+        order.append(unseen[best])
+        waiting = waiting * (1 - hazards[best])
+    return order
+
+
+def most_needed_order(scenario: RuleScenario) -> list[int]:
+    """By the share of patients whose disease has a rule that names the specialist."""
+    named = np.zeros(len(scenario.diseases), dtype=np.int64)
+    np.bitwise_or.at(named, scenario.rule_diseases, scenario.needs)
+    return np.argsort(-scenario.prevalence @ members(named, scenario.n), kind="stable").tolist()
+
+
+def improve(scenario: Scenario, objective: Objective, order: list[int], fixed: int, budget: Budget) -> list[int]:
+    """Iterated local search from `order`, whose first `fixed` visits stay. The result is never worse."""
+    rng = np.random.default_rng(0)
+    best, best_score = _descend(scenario, objective, order, fixed, budget)
+    fruitless = 0
+    while fruitless < FRUITLESS_RESTARTS and scenario.n - fixed > 2 and budget.left > 0:
+        # Swap two neighbouring blocks: specialists that a rule needs together only pay off when moved together.
+        a, b, c = np.sort(rng.choice(np.arange(fixed, scenario.n + 1), 3, replace=False))
+        order, score = _descend(scenario, objective, best[:a] + best[b:c] + best[a:b] + best[c:], fixed, budget)
+        fruitless += 1
+        if score < best_score * (1 - TIE):
+            best, best_score, fruitless = order, score, 0
+    return best
+
+
+def _descend(
+    scenario: Scenario, objective: Objective, order: list[int], fixed: int, budget: Budget
+) -> tuple[list[int], float]:
+    """Move one specialist at a time to their best place, until no move helps."""
+    score = float(objective.scores(scenario.costs[order], survival(scenario, order)[:-1] @ scenario.prevalence))
+    work = scenario.n * (len(scenario.diseases) * (6 + scenario.n / 6) + 2000)
+    improved = True
+    while improved:
+        improved = False
+        for moved in order[fixed:]:
+            if not budget.grant(work):
+                return order, score
+            orders, waiting = _insertions(scenario, [i for i in order if i != moved], moved)
+            scores = objective.scores(scenario.costs[orders], waiting)
+            place = fixed + int(scores[fixed:].argmin())
+            if scores[place] < score * (1 - TIE):
+                order, score, improved = orders[place].tolist(), float(scores[place]), True
+    return order, score
+
+
+def _insertions(scenario: Scenario, others: list[int], moved: int) -> tuple[np.ndarray, np.ndarray]:
+    """The n orders that put `moved` among `others`, and the share who need each of their visits: two (n, n).
+
+    They share their sets, so 3n hazards a disease serve them all.
+    """
+    n = scenario.n
+    seen = sets_before([*others, moved])
+    before = scenario.prevalence * survival(scenario, others)
+    after = before * (1 - scenario.hazards(seen, np.full(n, moved)))
+    missed_later = 1 - scenario.hazards(seen[:-1] | 1 << moved, np.array(others, dtype=np.int64))
+    waiting = np.tile(before.sum(axis=1), (n, 1))
+    for visit in range(1, n):
+        waiting[:visit, visit] = after[:visit].sum(axis=1)
+        after[:visit] *= missed_later[visit - 1]
+    return np.array([[*others[:place], moved, *others[place:]] for place in range(n)]), waiting

@@ -1,0 +1,256 @@
+"""Branch and bound over orders, for `draw: per_visit`, where the order of past visits changes the odds."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rarediag.compiled import inlined, kernel
+from rarediag.exact.budget import Budget
+from rarediag.exact.objective import TIE, Objective
+from rarediag.exact.set_dp import least_to_come
+from rarediag.model import RuleScenario
+
+MAX_TABLE = 2**23  # sets × diseases; four tables of that size take 270 MB
+MAX_KEPT = 2000
+_WORK_PER_CALL = 2e6
+
+# The columns of a path's totals (see `objective`), and of a verdict or its lower bound.
+_SPENT, _MEAN, _SQUARE, _TAIL = range(4)
+_SCORE, _VARIANCE = 0, 2
+
+Verdict = tuple[float, float, float]  # score, mean, variance
+
+
+class Tables(NamedTuple):
+    """What the search knows of each set. The first three are (2ⁿ, diseases)."""
+
+    missed: np.ndarray  # the chance that the visit which completes the set gives no diagnosis
+    least: np.ndarray  # the mean cost still to come, in the best order for that disease alone
+    most: np.ndarray  # and in the worst
+    floor: np.ndarray  # (2ⁿ,): no order leaves fewer patients undiagnosed at the set
+
+
+class _Goal(NamedTuple):
+    costs: np.ndarray
+    first: np.ndarray
+    alpha: float
+    worst_share: float
+    frontier: bool
+    mean_to_come: np.ndarray  # (2ⁿ,): lower bounds
+    tail_to_come: np.ndarray
+
+
+class _State(NamedTuple):
+    """A search that can pause. The first four describe the current path, with a row for each depth."""
+
+    order: np.ndarray
+    seen: np.ndarray
+    waiting: np.ndarray  # by disease
+    totals: np.ndarray
+    moves: np.ndarray  # the stack of (depth, specialist) still to try
+    bounds: np.ndarray  # a verdict that no order through each of those moves can beat
+    rival_waiting: np.ndarray  # for each set, an earlier path that reached it
+    rival_totals: np.ndarray
+    kept: np.ndarray  # the verdicts that nothing has beaten
+    kept_orders: np.ndarray
+
+
+def table_size(scenario: RuleScenario) -> int:
+    return 2**scenario.n * len(scenario.diseases)
+
+
+def search_tables(scenario: RuleScenario) -> Tables:
+    sets = np.arange(scenario.everyone + 1)
+    last = np.bitwise_count((sets & -sets) - 1).astype(np.int64)  # any member will do as the last visit
+    missed = scenario.hazards(sets & (sets - 1), last)
+    np.subtract(1, missed, out=missed)
+    least, most, fewest = _disease_bounds(missed, scenario.costs)
+    return Tables(missed, least, most, fewest @ scenario.prevalence)
+
+
+def search(
+    scenario: RuleScenario,
+    tables: Tables,
+    objective: Objective | None,
+    first: Sequence[int],
+    known: Sequence[Verdict],
+    budget: Budget,
+) -> tuple[list[list[int]], float]:
+    """Orders that beat the `known` verdicts, and a lower bound on the score of those untried (infinite if none are).
+
+    Without an objective it looks for the whole mean–variance frontier.
+    """
+    n, diseases, costs = scenario.n, len(scenario.diseases), scenario.costs
+    alpha, share = (float(objective.alpha), float(objective.worst_share)) if objective else (0.0, 1.0)
+    to_come = least_to_come(tables.floor, costs, 1.0), least_to_come(tables.floor, costs, share)
+    goal = _Goal(costs, np.array(first, dtype=np.int64), alpha, share, objective is None, *to_come)
+    state = _State(
+        order=np.zeros(n, dtype=np.int64),
+        seen=np.zeros(n + 1, dtype=np.int64),
+        waiting=np.tile(scenario.prevalence, (n + 1, 1)),
+        totals=np.zeros((n + 1, 4)),
+        moves=np.zeros((n * n + 1, 2), dtype=np.int64),
+        bounds=np.zeros((n * n + 1, 3)),
+        rival_waiting=np.zeros_like(tables.missed),
+        rival_totals=np.zeros((2**n, 4)),
+        kept=np.zeros((MAX_KEPT, 3)),
+        kept_orders=np.full((MAX_KEPT, n), -1),
+    )
+    state.kept[: len(known)] = known
+    stacked, kept = 1, len(known)  # the one move on the stack, at depth 0, stands for the empty path
+    steps = int(_WORK_PER_CALL / (diseases + 10)) + 1
+    while stacked and kept < MAX_KEPT and budget.grant(_WORK_PER_CALL):
+        stacked, kept = _advance(tables, goal, state, stacked, kept, steps)
+    found = [order for order in state.kept_orders[:kept].tolist() if order[0] >= 0]
+    return found, float(state.bounds[:stacked, _SCORE].min(initial=np.inf))
+
+
+@kernel
+def _disease_bounds(missed: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    sets, diseases = missed.shape
+    least, most, fewest = np.full(missed.shape, np.inf), np.zeros(missed.shape), np.ones(missed.shape)
+    least[-1] = 0
+    for seen in range(sets):
+        back = sets - 1 - seen
+        for i in range(len(costs)):
+            if seen >> i & 1 == 0:
+                continue
+            earlier, later = seen ^ 1 << i, back | 1 << i
+            for d in range(diseases):
+                fewest[seen, d] = min(fewest[seen, d], fewest[earlier, d] * missed[seen, d])
+                least[back, d] = min(least[back, d], costs[i] + missed[later, d] * least[later, d])
+                most[back, d] = max(most[back, d], costs[i] + missed[later, d] * most[later, d])
+    return least, most, fewest
+
+
+@kernel
+def _advance(tables: Tables, goal: _Goal, state: _State, stacked: int, kept: int, steps: int) -> tuple[int, int]:
+    """Go on depth first, the most promising move first, for about `steps` visits."""
+    n = len(goal.costs)
+    order, moves, bounds, verdicts = state.order, state.moves, state.bounds, state.kept
+    while stacked and kept < len(verdicts) and steps > 0:
+        stacked -= 1
+        depth, specialist = moves[stacked, 0], moves[stacked, 1]
+        if depth:
+            if _is_beaten(_row(bounds, stacked), verdicts, kept, goal.frontier):
+                continue
+            order[depth - 1] = specialist
+            verdict = _visit(tables, goal, state, depth, specialist)
+            if depth == n:
+                kept = _keep(verdict, order, verdicts, state.kept_orders, kept, goal.frontier)
+                continue
+            if _has_rival(tables, goal, state, depth):
+                continue
+        siblings = stacked
+        for i in range(n):
+            if state.seen[depth] >> i & 1 or (depth < len(goal.first) and i != goal.first[depth]):
+                continue
+            steps -= 1
+            bound = _visit(tables, goal, state, depth + 1, i)
+            place = stacked
+            while place > siblings and bounds[place - 1, _SCORE] < bound[_SCORE]:
+                moves[place, 1] = moves[place - 1, 1]
+                bounds[place, 0], bounds[place, 1], bounds[place, 2] = _row(bounds, place - 1)
+                place -= 1
+            moves[stacked, 0], moves[place, 1] = depth + 1, i
+            bounds[place, 0], bounds[place, 1], bounds[place, 2] = bound
+            stacked += 1
+    return stacked, kept
+
+
+@inlined
+def _row(table: np.ndarray, row: int) -> Verdict:
+    return table[row, 0], table[row, 1], table[row, 2]
+
+
+@inlined
+def _visit(tables: Tables, goal: _Goal, state: _State, depth: int, specialist: int) -> Verdict:
+    """Make `specialist` the path's visit number `depth`, and bound the verdict of every order that goes on from it."""
+    totals, waiting = state.totals, state.waiting
+    seen = state.seen[depth] = state.seen[depth - 1] | 1 << specialist
+    sent = left = clairvoyant = 0.0
+    for d in range(waiting.shape[1]):
+        sent += waiting[depth - 1, d]
+        waiting[depth, d] = waiting[depth - 1, d] * tables.missed[seen, d]
+        left += waiting[depth, d]
+        clairvoyant += waiting[depth, d] * tables.least[seen, d]
+    cost = goal.costs[specialist]
+    spent = totals[depth, _SPENT] = totals[depth - 1, _SPENT] + cost
+    mean = totals[depth, _MEAN] = totals[depth - 1, _MEAN] + cost * sent
+    square = totals[depth, _SQUARE] = totals[depth - 1, _SQUARE] + cost * (2 * spent - cost) * sent
+    tail = totals[depth, _TAIL] = totals[depth - 1, _TAIL] + cost * min(sent / goal.worst_share, 1.0)
+    if left > 0:
+        to_come = max(clairvoyant, goal.mean_to_come[seen])
+        mean += to_come
+        square += to_come * (2 * spent + to_come / left)  # the variance is lowest if those left all finish together
+        tail += max(to_come / max(goal.worst_share, left), goal.tail_to_come[seen])
+    variance = max(square - mean**2, 0.0)
+    return tail + goal.alpha * np.sqrt(variance), mean, variance
+
+
+@inlined
+def _has_rival(tables: Tables, goal: _Goal, state: _State, depth: int) -> bool:
+    """Whether an earlier path to the same set does as well whatever follows. If not, this may become that rival."""
+    seen, totals, rivals = state.seen[depth], state.totals, state.rival_totals
+    by_spread = goal.frontier or goal.alpha > 0  # then a path that diagnoses sooner need not be better
+    replace = True
+    if rivals[seen, _SPENT] > 0:
+        extra = spared = 0.0  # the most that the rival's extra patients can cost, and the least that it is spared
+        for d in range(state.waiting.shape[1]):
+            difference = state.rival_waiting[seen, d] - state.waiting[depth, d]
+            extra += max(difference, 0.0) * tables.most[seen, d]
+            spared += max(-difference, 0.0) * tables.least[seen, d]
+        tie = TIE * totals[depth, _MEAN]
+        mean_lead = totals[depth, _MEAN] - rivals[seen, _MEAN]
+        tail_lead = totals[depth, _TAIL] - rivals[seen, _TAIL] - extra / goal.worst_share
+        square_lead = totals[depth, _SQUARE] - rivals[seen, _SQUARE]
+        if extra + spared + abs(mean_lead) <= tie and min(tail_lead, square_lead / totals[depth, _MEAN]) >= -tie:
+            return True
+        if not by_spread and mean_lead + spared - extra > tie and (goal.worst_share == 1 or tail_lead >= -tie):
+            return True
+        replace = by_spread or mean_lead + spared - extra / 2 < 0
+    if replace:
+        for d in range(state.waiting.shape[1]):
+            state.rival_waiting[seen, d] = state.waiting[depth, d]
+        for column in range(4):
+            rivals[seen, column] = totals[depth, column]
+    return False
+
+
+@inlined
+def _covers(one: Verdict, other: Verdict, frontier: bool) -> bool:
+    """Whether `one` is at least as good: in both mean and variance, or else by score, then mean, then variance."""
+    tie = TIE * one[_MEAN]
+    no_wider = one[_VARIANCE] <= other[_VARIANCE] + tie * one[_MEAN]
+    if frontier:
+        return no_wider and one[_MEAN] <= other[_MEAN] + tie
+    if abs(one[_SCORE] - other[_SCORE]) > tie:
+        return one[_SCORE] < other[_SCORE]
+    return one[_MEAN] < other[_MEAN] if abs(one[_MEAN] - other[_MEAN]) > tie else no_wider
+
+
+@inlined
+def _is_beaten(bound: Verdict, verdicts: np.ndarray, kept: int, frontier: bool) -> bool:
+    row = 0
+    while row < kept and not _covers(_row(verdicts, row), bound, frontier):
+        row += 1
+    return row < kept
+
+
+@inlined
+def _keep(
+    verdict: Verdict, order: np.ndarray, verdicts: np.ndarray, orders: np.ndarray, kept: int, frontier: bool
+) -> int:
+    """Add an unbeaten order, and drop those that it beats. Returns how many are kept."""
+    count = 0
+    for row in range(kept):
+        if not _covers(verdict, _row(verdicts, row), frontier):
+            verdicts[count, 0], verdicts[count, 1], verdicts[count, 2] = _row(verdicts, row)
+            for i in range(len(order)):
+                orders[count, i] = orders[row, i]
+            count += 1
+    verdicts[count, 0], verdicts[count, 1], verdicts[count, 2] = verdict
+    for i in range(len(order)):
+        orders[count, i] = order[i]
+    return count + 1

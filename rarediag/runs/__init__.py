@@ -1,0 +1,1 @@
+"""One training run, its checkpoints, and sweeps of many."""
