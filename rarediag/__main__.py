@@ -1,3 +1,3 @@
 from rarediag.cli import main
 
-main()
+raise SystemExit(main())

@@ -7,11 +7,11 @@ gamma: 1.0
 learning_rate: 0.003
 final_rate_share: 0.02 # the rate falls linearly to this share of its start
 max_grad_norm: 0.5
-n_steps: 32
+n_steps: 16
 batch_size: 512
 n_epochs: 4
-gae_lambda: 0.95
+gae_lambda: 0.9
 clip_range: 0.2
-ent_coef: 0.02
+ent_coef: 0.03
 vf_coef: 0.5
 normalize_advantage: true

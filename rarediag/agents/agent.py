@@ -1,13 +1,13 @@
 """What every agent adds to its SB3 parent: our defaults, and one pair of methods for its whole state."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import Logger
 
-from rarediag.agents.adam import FusedAdam
+from rarediag.agents.optimizers import FusedAdam, LeanOptimizer
 
 
 class Agent(BaseAlgorithm):
@@ -26,6 +26,11 @@ class Agent(BaseAlgorithm):
 
     def _default_optimizer(self, settings: dict[str, Any]) -> dict[str, Any]:
         return {"optimizer_class": FusedAdam, "optimizer_kwargs": {"eps": self.adam_eps}}
+
+    @property
+    def updates(self) -> int:
+        """Optimiser steps so far. SB3's own count is of epochs for PPO."""
+        return cast(LeanOptimizer, self.policy.optimizer).updates
 
     def snapshot(self) -> dict[str, Any]:
         """All that training depends on, as plain data. Take it between rollouts."""

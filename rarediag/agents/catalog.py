@@ -1,12 +1,11 @@
 """Build an agent from flat settings, as they stand in conf/algo."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
 
 from rarediag.agents.agent import Agent
-from rarediag.algorithms import DESCRIPTIVE_KEYS, default_settings
+from rarediag.algorithms import describe_algorithm
 
 _POLICY_KEYS = ("net_arch", "n_quantiles")
 
@@ -24,16 +23,10 @@ class FallingRate:
 
 def make_agent(algo: str, env: Any, *, alpha: float = 0.0, seed: int | None = None, **overrides: Any) -> Agent:
     """The agent of `rarediag train algo=…` with its tuned defaults, which assume 64 environments."""
-    settings = default_settings(algo) | overrides
-    if alpha and not settings["uses_alpha"]:
+    description = describe_algorithm(algo)
+    if alpha and not description.uses_alpha:
         raise ValueError(f"{algo} has no variance penalty, so alpha must be 0")
-    return build_agent(settings, env, alpha, seed)
-
-
-def build_agent(settings: Mapping[str, Any], env: Any, alpha: float, seed: int | None) -> Agent:
-    kwargs = {key: value for key, value in settings.items() if key not in DESCRIPTIVE_KEYS}
+    kwargs = description.defaults | overrides | ({"alpha": alpha} if description.uses_alpha else {})
     kwargs["policy_kwargs"] = {key: kwargs.pop(key) for key in _POLICY_KEYS if key in kwargs}
     kwargs["learning_rate"] = FallingRate(kwargs["learning_rate"], kwargs.pop("final_rate_share"))
-    if settings["uses_alpha"]:
-        kwargs["alpha"] = alpha
-    return resolve_name(settings["agent"])("MlpPolicy", env, seed=seed, **kwargs)
+    return resolve_name(description.agent)("MlpPolicy", env, seed=seed, **kwargs)

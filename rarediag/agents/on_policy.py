@@ -10,6 +10,7 @@ from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from rarediag.agents.actor_critic import MaskedActorCritic
 from rarediag.agents.agent import Agent
 from rarediag.agents.observations import cost_unit
+from rarediag.agents.optimizers import RMSprop
 
 
 class ScaledRolloutBuffer(RolloutBuffer):
@@ -36,4 +37,6 @@ class MaskedA2C(OnPolicyAgent, A2C):
     """Mnih et al., "Asynchronous Methods for Deep Reinforcement Learning", in its synchronous form."""
 
     def _default_optimizer(self, settings: dict[str, Any]) -> dict[str, Any]:
-        return {} if settings.get("use_rms_prop", True) else super()._default_optimizer(settings)
+        if not settings.get("use_rms_prop", True):
+            return super()._default_optimizer(settings)
+        return {"optimizer_class": RMSprop, "optimizer_kwargs": {"eps": settings.get("rms_prop_eps", 1e-5)}}

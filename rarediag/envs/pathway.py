@@ -66,7 +66,9 @@ class PathwayEnv(gymnasium.Env[np.ndarray, np.int64]):
             raise ValueError(f"action {specialist} is not one of the {self.scenario.n} specialists")
         diagnosed = False
         if not self._seen[0] >> specialist & 1:
-            diagnosed = bool(consult(self.scenario, self._disease, self._seen, np.array([specialist]), self.np_random)[0])
+            diagnosed = bool(
+                consult(self.scenario, self._disease, self._seen, np.array([specialist]), self.np_random)[0]
+            )
             self._seen[0] |= 1 << specialist
         self._steps += 1
         truncated = not diagnosed and self._steps >= 10 * self.scenario.n

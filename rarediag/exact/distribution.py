@@ -22,6 +22,11 @@ class Distribution:
         totals = np.bincount(position, weights)
         return cls(distinct, totals / totals.sum())
 
+    @classmethod
+    def of_visits(cls, costs: np.ndarray, waiting: np.ndarray) -> "Distribution":
+        """From the cost of each visit of an order, and how many patients need it."""
+        return cls(np.cumsum(costs), np.maximum(waiting - np.append(waiting[1:], 0), 0) / waiting[0])
+
     @cached_property
     def mean(self) -> float:
         return float(self.shares @ self.costs)

@@ -17,6 +17,7 @@ from rarediag.exact.hull import Corner, hull_corners
 from rarediag.exact.objective import MEAN, TIE, Objective
 from rarediag.exact.outcomes import order_outcomes
 from rarediag.model import RuleScenario
+from rarediag.model.sets import sets_before
 
 SECONDS = 8.0
 MAX_SET_SPECIALISTS = 24  # 25 bytes a set: 420 MB
@@ -51,7 +52,7 @@ class Planner:
     """Plans for one scenario. Its tables are built once, and serve every objective and opening."""
 
     def __init__(self, scenario: RuleScenario) -> None:
-        self.scenario = scenario.merged()
+        self.scenario = scenario.merged[0]
         self._waiting: np.ndarray | None = None
         self._tables: order_search.Tables | None = None
 
@@ -143,7 +144,9 @@ class Planner:
         return self._tables
 
     def _candidate(self, order: list[int]) -> Candidate:
-        return Candidate(order, order_outcomes(self.scenario, order).cost)
+        if self._waiting is None:
+            return Candidate(order, order_outcomes(self.scenario, order).cost)
+        return Candidate(order, Distribution.of_visits(self.scenario.costs[order], self._waiting[sets_before(order)]))
 
     def _best(self, objective: Objective, orders: Iterable[list[int]]) -> Candidate:
         return reduce(lambda a, b: b if objective.prefers(b.cost, a.cost) else a, map(self._candidate, orders))

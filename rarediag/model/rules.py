@@ -1,6 +1,7 @@
 """A scenario written as rules, and the dynamics that follow from them."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -50,15 +51,15 @@ class RuleScenario(Scenario):
     def hazards(self, seen: np.ndarray, specialist: np.ndarray, last_rule: bool = True) -> np.ndarray:
         return _disease_hazards(*self._rules, self.everyone if last_rule else -1, seen, specialist)
 
-    def merged(self) -> "RuleScenario":
-        """The same outcomes for any policy, with diseases of identical rules counted as one."""
-        groups: dict[frozenset[Rule], Disease] = {}
-        for disease in self.entries:
-            twin = groups.get(rules := frozenset(disease.rules))
-            groups[rules] = twin._replace(prevalence=twin.prevalence + disease.prevalence) if twin else disease
-        if len(groups) == len(self.entries):
-            return self
-        return RuleScenario(self.specialists, self.costs.tolist(), list(groups.values()), self.draw)
+    @cached_property
+    def merged(self) -> tuple["RuleScenario", np.ndarray]:
+        positions: dict[frozenset[Rule], int] = {}
+        groups = np.array([positions.setdefault(frozenset(d.rules), len(positions)) for d in self.entries])
+        if len(positions) == len(self.entries):
+            return self, groups
+        firsts, weights = np.unique(groups, return_index=True)[1], np.bincount(groups, self.prevalence)
+        entries = [self.entries[d]._replace(prevalence=weight) for d, weight in zip(firsts, weights, strict=True)]
+        return RuleScenario(self.specialists, self.costs.tolist(), entries, self.draw), groups
 
     def without(self, seen: Sequence[int], weights: np.ndarray) -> "RuleScenario":
         """What lies ahead of a patient who has seen `seen` in vain, and whose diseases now have these `weights`."""

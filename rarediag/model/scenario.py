@@ -51,6 +51,11 @@ class Scenario(ABC):
         return unseen / unseen.sum(axis=1, keepdims=True)
 
     @cached_property
+    def merged(self) -> tuple["Scenario", np.ndarray]:
+        """The scenario with diseases that behave alike counted as one, and each disease's position in it."""
+        return self, np.arange(len(self.diseases))
+
+    @cached_property
     def cumulative_prevalence(self) -> np.ndarray:
         total = np.cumsum(self.prevalence)
         return total / total[-1]

@@ -26,7 +26,7 @@ def shipped_scenarios() -> dict[str, Path]:
 
 def load_scenario(source: str | Path, draw: str | None = None) -> RuleScenario:
     """Load a shipped scenario by name, a scenario file, or an output folder's. `draw` overrides the file's."""
-    path = _locate(str(source))
+    path = _locate(source)
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UserError(f"a scenario file may hold at most {MAX_BYTES // 10**6} MB")
@@ -42,7 +42,10 @@ def scenario_text(scenario: RuleScenario) -> str:
         return json.dumps(value, ensure_ascii=False)
 
     def rule_fields(rule: Rule) -> dict[str, object]:
-        return {"seen": [name for i, name in enumerate(scenario.specialists) if rule.seen >> i & 1], "chance": rule.chance}
+        return {
+            "seen": [name for i, name in enumerate(scenario.specialists) if rule.seen >> i & 1],
+            "chance": rule.chance,
+        }
 
     diseases = (
         {"name": d.name, "prevalence": d.prevalence, "rules": [rule_fields(rule) for rule in d.rules]}
@@ -59,9 +62,9 @@ def scenario_text(scenario: RuleScenario) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _locate(source: str) -> Path:
+def _locate(source: str | Path) -> Path:
     shipped = shipped_scenarios()
-    if source in shipped:
+    if isinstance(source, str) and source in shipped:
         return shipped[source]
     path = Path(source).expanduser()
     if path.is_dir():
@@ -70,7 +73,7 @@ def _locate(source: str) -> Path:
         return path
     if path.suffix or len(path.parts) > 1:
         raise UserError(f"no scenario file at {path}")
-    raise UserError(f"{unknown('scenario', source, shipped)} (env= also takes the path of a scenario file)")
+    raise UserError(f"{unknown('scenario', str(source), shipped)} (env= also takes the path of a scenario file)")
 
 
 def _read_scenario(root: Node, draw: str | None) -> RuleScenario:

@@ -44,7 +44,12 @@ def test_optima_found_by_enumerating_every_order(name, draw, alpha, expected):
 
 @pytest.mark.parametrize(
     ("name", "worst", "expected"),
-    [("doctors5", 0.25, 4.898133), ("doctors5", 0.5, 4.449067), ("doctors10", 0.1, 9.416671), ("doctors10", 0.25, 8.966717)],
+    [
+        ("doctors5", 0.25, 4.898133),
+        ("doctors5", 0.5, 4.449067),
+        ("doctors10", 0.1, 9.416671),
+        ("doctors10", 0.25, 8.966717),
+    ],
 )
 def test_best_cvar(name, worst, expected):
     plan = Planner(load_scenario(name)).solve(Objective(cvar=worst), budget=Budget(PATIENT))
@@ -124,7 +129,11 @@ def test_local_search_ends_where_no_single_move_helps(objective):
 
 
 def test_heuristics_by_hand():
-    diseases = [Disease("x", 3, (Rule(0b011, 0.9),)), Disease("y", 1, (Rule(0b100, 0.5),)), Disease("z", 1, (Rule(0b010, 0.8),))]
+    diseases = [
+        Disease("x", 3, (Rule(0b011, 0.9),)),
+        Disease("y", 1, (Rule(0b100, 0.5),)),
+        Disease("z", 1, (Rule(0b010, 0.8),)),
+    ]
     scenario = RuleScenario("abc", [1, 2, 1], diseases, "once")
     assert most_needed_order(scenario) == [1, 0, 2]  # named for 4, 3 and 1 patients in 5
     assert greedy_order(scenario) == [2, 1, 0]  # 0.5 per unit of cost against 0.8 / 2

@@ -1,0 +1,10 @@
+# @package _global_
+# Every algorithm for a moment: a check that the installation works, not that anything is learned.
+steps: 2048
+evaluation: {points: 16, window: 4}
+
+hydra:
+  sweeper:
+    params:
+      algo: glob(*)
+      alpha: 0.5

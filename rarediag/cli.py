@@ -1,0 +1,74 @@
+"""The entry point: pick the command, compose its config, and turn errors into one line."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from rarediag.errors import Stopped, UserError, one_line, unknown
+
+COMMANDS = {
+    "train": "learn a policy and write its curves; -m sweeps",
+    "solve": "find the exact best order, and the mean–variance frontier",
+    "evaluate": "give the exact outcomes of a trained policy or a typed order",
+    "recommend": "rank the next specialists for one patient",
+    "report": "rebuild the tables, figures and page of a run or a sweep",
+}
+USAGE = "rarediag COMMAND [key=value ...] [-m] [--cfg job] [--config-dir DIR] [--help]"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message}; settings are written key=value, and --help lists them")
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    parser.add_argument("command", nargs="?")
+    parser.add_argument("overrides", nargs="*")
+    parser.add_argument("-m", "--multirun", action="store_true")
+    parser.add_argument("-c", "--cfg", choices=["job"])
+    parser.add_argument("-cd", "--config-dir")
+    parser.add_argument("-h", "--help", action="store_true")
+    parser.add_argument("--resolve", action="store_true")  # Hydra's flag for what --cfg always does here
+    parser.add_argument("--version", action="store_true")
+    return parser.parse_intermixed_args(argv)
+
+
+def _dispatch(arguments: argparse.Namespace) -> None:
+    if arguments.version:
+        from importlib.metadata import version
+
+        return print(f"rarediag {version('rarediag')}")
+    if arguments.command is None:
+        return print(f"usage: {USAGE}\n", *(f"  {name:<10} {does}" for name, does in COMMANDS.items()), sep="\n")
+    if arguments.command not in COMMANDS:
+        raise UserError(unknown("command", arguments.command, COMMANDS))
+
+    from rarediag.commands import compose, usage
+
+    if arguments.help:
+        print(f"rarediag {arguments.command}: {COMMANDS[arguments.command]}\n\nusage: {USAGE}\n")
+        return print(usage.keys(arguments.command, arguments.overrides))
+    request = compose.request(arguments.command, arguments.overrides, arguments.multirun, arguments.config_dir)
+    if arguments.cfg:
+        return print(usage.configs(request), end="")
+    import_module(f"rarediag.commands.{arguments.command}").main(request)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # the arrays are small, and sweeps use the cores better
+    try:
+        _dispatch(_parse(sys.argv[1:] if argv is None else argv))
+    except BrokenPipeError:  # as in `rarediag … | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (UserError, OSError, MemoryError) as error:
+        print(f"rarediag: error: {one_line(error)}", file=sys.stderr)
+        return 1
+    except (Stopped, KeyboardInterrupt) as stop:
+        print(f"rarediag: {stop if stop.args else 'stopped'}", file=sys.stderr)
+        return 130
+    return 0

@@ -1,0 +1,63 @@
+"""`rarediag evaluate`: the exact outcomes of a trained policy or a typed order."""
+
+from pathlib import Path
+
+from rarediag import store
+from rarediag.commands import terminal
+from rarediag.commands.compose import Config, Request
+from rarediag.commands.shared import for_each_job, full_order, scenario_of
+from rarediag.errors import UserError
+from rarediag.exact.assessment import Yardstick
+from rarediag.exact.objective import Objective
+from rarediag.exact.outcomes import Outcomes, order_outcomes, stochastic_outcomes
+from rarediag.model import Scenario
+from rarediag.report import tables, words
+from rarediag.runs.folder import Settings, finished_run
+
+
+def main(request: Request) -> None:
+    for_each_job(request, _evaluate)
+
+
+def _evaluate(config: Config) -> None:
+    if (config["run"] is None) == (not config["order"]):
+        raise UserError("evaluate needs either run=DIR or order=[a,b,…]")
+    run = finished_run(config["run"]) if config["run"] else None
+    scenario = scenario_of(config, run)
+    if run:  # a greedy policy is an order, so no network is needed
+        order = full_order(scenario, store.read_record(run / store.SUMMARY)["order"], "the run's policy")
+    else:
+        order = full_order(scenario, config["order"], "order")
+    keeps_own_alpha = run and config["alpha"] is None and config["cvar"] is None
+    objective = Objective(
+        Settings.read(run).alpha if run and keeps_own_alpha else config["alpha"] or 0.0, config["cvar"]
+    )
+
+    with store.new_folder(config["out"], "evaluate") as folder:
+        yardstick = Yardstick(scenario)
+        summary, by_disease = yardstick.summary(order, objective), yardstick.by_disease(order)
+        shares = {"policy": order_outcomes(scenario, order).by_consultation}
+        if run and config["stochastic"]:
+            sampling = _as_it_samples(run, scenario)
+            summary["sampling"], shares["as it samples"] = (
+                yardstick.baseline(sampling, objective),
+                sampling.by_consultation,
+            )
+        shares["wandering"] = yardstick.wandering.by_consultation
+        store.write_record(folder / store.CONFIG, config)
+        store.write_table(folder / "diseases.csv", by_disease)
+        store.write_table(folder / "diagnosed.csv", tables.diagnosed_columns(shares))
+        store.write_record(folder / store.SUMMARY, summary)
+
+    terminal.show_order("Order", summary["order"])
+    terminal.show(tables.against_optimum(summary, "this order"))
+    terminal.explain(words.regret(summary), *words.cautions(summary))
+    terminal.show(tables.disease_table(by_disease))
+    terminal.explain(words.who_gains(by_disease))
+    terminal.show_folder(folder)
+
+
+def _as_it_samples(run: Path, scenario: Scenario) -> Outcomes:
+    from rarediag.runs.policy import load_policy
+
+    return stochastic_outcomes(scenario, load_policy(run).on(scenario).referrals)

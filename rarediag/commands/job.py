@@ -1,0 +1,99 @@
+"""Take one run to its end, in this process or in a launcher's worker."""
+
+import os
+import signal
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rarediag import store
+from rarediag.errors import Stopped, UserError, one_line
+from rarediag.runs.folder import CHECKPOINT, FIGURE, is_finished
+from rarediag.runs.sweep import ERROR, Launch
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_HANDOVER_SECONDS = 10  # for a job of an earlier command to notice that it must stop
+
+
+def complete(folder: Path, watch: Callable[[int], bool], tensorboard: bool) -> None:
+    from rarediag.runs.training import Training
+
+    training = Training(folder, watch, tensorboard)
+    summary = training.run()
+    draw_curves(folder, training.curves.columns(), summary)
+    store.write_record(folder / store.SUMMARY, summary)
+    (folder / CHECKPOINT).unlink(missing_ok=True)
+
+
+def draw_curves(folder: Path, curves: Any, summary: dict[str, Any], into: Path | None = None) -> None:
+    from rarediag.report.curve_figures import run_curves
+    from rarediag.runs.folder import Settings
+
+    settings = Settings.read(folder)
+    title = f"{settings.label} on {Path(settings.env['name']).name}, seed {settings.seed}"
+    store.write((into or folder) / FIGURE, run_curves(title, curves, summary))
+
+
+@contextmanager
+def on_signals(stop: Callable[[], None]) -> Iterator[None]:
+    """A first Ctrl-C or SIGTERM calls `stop`, and a second one interrupts at once."""
+
+    def handle(*_: Any) -> None:
+        for number in _SIGNALS:
+            signal.signal(number, signal.default_int_handler)
+        stop()
+
+    previous = [signal.signal(number, handle) for number in _SIGNALS]
+    try:
+        yield
+    finally:
+        for number, handler in zip(_SIGNALS, previous, strict=True):
+            signal.signal(number, handler)
+
+
+@dataclass(frozen=True)
+class SweepTask:
+    """What a launcher calls for each job. It never raises: it returns the cause of a failure, or None."""
+
+    folder: Path
+    launch: Launch
+    tensorboard: bool
+    parent: int | None  # the command's process, if the workers are its children
+
+    def __call__(self, config: Any) -> str | None:
+        if self.parent not in (None, os.getpid()):
+            _tie_to(self.parent)
+        name, folder = config.job, self.folder / config.job
+        try:
+            if self.launch.is_open:
+                with store.holding(folder, _HANDOVER_SECONDS):
+                    if self.launch.post(name, 0) and not is_finished(folder):
+                        complete(folder, lambda steps: self.launch.post(name, steps), self.tensorboard)
+        except Stopped:
+            pass
+        except Exception as error:
+            details = "" if isinstance(error, UserError) else traceback.format_exc()
+            with suppress(UserError):
+                store.write(folder / ERROR, f"{one_line(error)}\n{details}")
+            return one_line(error)
+        return None
+
+
+def _tie_to(parent: int) -> None:
+    """Leave Ctrl-C and SIGTERM to the command, which stops jobs cleanly, and do not outlive it if it is killed."""
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN and signal.getsignal(signal.SIGTERM) == signal.SIG_IGN:
+        return
+    for number in _SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

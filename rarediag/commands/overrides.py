@@ -1,0 +1,74 @@
+"""Read `key=value` arguments. Values follow Hydra's grammar, except paths and names, which are taken as typed."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+from hydra.core.config_loader import ConfigLoader
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import QuotedString
+from hydra.errors import HydraException
+
+from rarediag.errors import UserError
+
+PATH_KEYS = ("env.name", "out", "run")
+NAME_LIST_KEYS = ("first", "order", "seen")
+MAX_JOBS = 10_000
+
+_HYDRA_KEYS = ("hydra/launcher", "hydra.launcher.", "hydra.searchpath")
+_ALIASES = {"env": "env.name"}
+
+
+def split(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
+    """The text given for each of our keys, and the arguments that are Hydra's own."""
+    texts, for_hydra = {}, []
+    for argument in arguments:
+        key, equals, text = argument.lstrip("+").partition("=")
+        if not equals:
+            raise UserError(f"{argument!r} is not key=value; put quotes around a value that holds spaces")
+        if key.startswith(_HYDRA_KEYS):
+            for_hydra.append(argument)
+        elif key.startswith(("hydra.", "hydra/")):
+            raise UserError(f"{key} has no effect here; out= names the folder, and hydra/launcher= the launcher")
+        else:
+            texts[_ALIASES.get(key, key)] = text
+    return texts, for_hydra
+
+
+def choices(key: str, text: str, may_sweep: bool, loader: ConfigLoader) -> list[Any]:
+    """The one value that `text` stands for, or those that it sweeps."""
+    if not text.strip() and key not in NAME_LIST_KEYS:
+        raise UserError(f"{key}= has no value")
+    if key in PATH_KEYS:
+        is_list = may_sweep and key != "out" and not Path(text).exists()
+        return [_path(part) for part in (text.split(",") if is_list else [text])]
+    if key in NAME_LIST_KEYS:
+        return [_names(key, text)]
+    try:
+        override = OverridesParser.create(loader).parse_override(f"{key}={text}")
+        if not override.is_sweep_override():
+            return [override.value()]
+        values = [value for value, _ in zip(override.sweep_iterator(), range(MAX_JOBS + 1), strict=False)]
+    except (HydraException, ValueError):
+        raise UserError(f"cannot read {key}={text}") from None
+    if not values:
+        raise UserError(f"{key}={text} gives no value to sweep")
+    if not may_sweep:
+        raise UserError(f"{key}={text} lists several values; add -m to sweep them (a number takes a decimal point)")
+    return [value.text if isinstance(value, QuotedString) else value for value in values]
+
+
+def _path(text: str) -> str | None:
+    is_quoted = len(text) > 1 and text[0] == text[-1] in "'\""  # as Hydra would need for spaces
+    return text[1:-1] if is_quoted else None if text == "null" else text
+
+
+def _names(key: str, text: str) -> list[str]:
+    text = _path(text) if text[1:2] == "[" else text  # type: ignore[assignment]
+    try:
+        names = yaml.load(text if text.lstrip().startswith("[") else f"[{text}]", yaml.BaseLoader)
+    except yaml.YAMLError:
+        names = None
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise UserError(f"{key}= takes a list such as '{key}=[neurologist, \"a name, with punctuation\"]'")
+    return names

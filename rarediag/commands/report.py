@@ -1,0 +1,51 @@
+"""`rarediag report`: the tables, figures and page of a run or a sweep, from disk."""
+
+from pathlib import Path
+
+from rarediag import store
+from rarediag.commands import terminal
+from rarediag.commands.compose import Config, Request
+from rarediag.commands.job import draw_curves
+from rarediag.commands.shared import for_each_job
+from rarediag.errors import UserError
+from rarediag.runs.folder import MANIFEST, finished_run
+
+
+def main(request: Request) -> None:
+    for_each_job(request, _report)
+
+
+def _report(config: Config) -> None:
+    if config["run"] is None:
+        raise UserError("report needs run=, the folder of a run or a sweep")
+    source = Path(config["run"]).expanduser()
+    if not (source / MANIFEST).exists():
+        finished_run(config["run"])
+    if config["out"] is None:
+        with store.holding(source):
+            publish(source, source)
+    else:
+        with store.new_folder(config["out"], "report") as folder:
+            publish(source, folder)
+
+
+def publish(source: Path, folder: Path) -> dict[str, str]:
+    """Write and print the report, and return the jobs that are missing from it."""
+    from rarediag.report.page import PAGE, study_table, write_report
+    from rarediag.runs.results import read_results
+
+    results = read_results(source)
+    write_report(results, folder)
+    if results.groups and (run := results.groups[0].runs[0]).folder == source:
+        draw_curves(source, run.curves, run.summary, folder)
+    for study in results.studies:
+        terminal.show(study_table(study))
+        if dominated := [group.label for group in study.groups if group.figures["share_dominated"]]:
+            terminal.explain(
+                f"Some seeds of {', '.join(dominated)} are stochastically dominated: at no point have they diagnosed "
+                "more patients than the order with the best mean. To shorten the longest pathways, plan with "
+                "`rarediag solve cvar=0.1`."
+            )
+    terminal.explain(*(f"Missing: {name}: {why}" for name, why in results.missing.items()))
+    terminal.show_folder(f"{folder} (open {PAGE})")
+    return results.missing

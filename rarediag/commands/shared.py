@@ -1,0 +1,44 @@
+"""What the commands other than `train` have in common."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rarediag.commands.compose import Config, Request
+from rarediag.errors import UserError
+from rarediag.nested import flatten, typed
+
+if TYPE_CHECKING:
+    from rarediag.model import RuleScenario
+
+DEFAULT_SCENARIO = "doctors10"
+
+
+def for_each_job(request: Request, command: Callable[[Config], None]) -> None:
+    """With -m the jobs run in turn, each in a numbered folder of `out`."""
+    if not request.is_sweep:
+        return command(request.jobs[0])
+    from rarediag.commands import terminal
+
+    flat = [flatten(job) for job in request.jobs]
+    swept = [key for key in flat[0] if any(job[key] != flat[0][key] for job in flat)]
+    for number, (job, values) in enumerate(zip(request.jobs, flat, strict=True)):
+        terminal.note(f"\n#{number}: " + " ".join(f"{key.removesuffix('.name')}={typed(values[key])}" for key in swept))
+        command(job | {"out": job["out"] and str(Path(job["out"]) / str(number))})
+
+
+def scenario_of(config: Config, run: Path | None = None) -> "RuleScenario":
+    """The scenario that env= names, or else the run's own, or else the default."""
+    from rarediag.model import load_scenario
+
+    return load_scenario(config["env"]["name"] or run or DEFAULT_SCENARIO, config["env"]["draw"])
+
+
+def full_order(scenario: "RuleScenario", names: list[str], whose: str) -> list[int]:
+    try:
+        order = scenario.indices(names)
+    except UserError as error:
+        raise UserError(f"{whose}: {error}") from None
+    if absent := [name for i, name in enumerate(scenario.specialists) if i not in order]:
+        raise UserError(f"{whose} must hold every specialist of the scenario, and lacks {', '.join(absent)}")
+    return order

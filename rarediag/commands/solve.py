@@ -1,0 +1,91 @@
+"""`rarediag solve`: the best order, beside simpler ones and on the mean–variance frontier."""
+
+from pathlib import Path
+from typing import Any
+
+from rarediag import store
+from rarediag.commands import terminal
+from rarediag.commands.compose import Config, Request
+from rarediag.commands.shared import for_each_job, scenario_of
+from rarediag.exact.assessment import Yardstick, describe
+from rarediag.exact.budget import Budget
+from rarediag.exact.heuristics import greedy_order, most_needed_order
+from rarediag.exact.objective import MEAN, Objective
+from rarediag.exact.outcomes import order_outcomes
+from rarediag.exact.planner import Frontier, Plan
+from rarediag.report import tables, words
+
+SIDE_SHARE = 0.1  # of `seconds`, for each search but the one asked for
+
+
+def main(request: Request) -> None:
+    for_each_job(request, _solve)
+
+
+def _solve(config: Config) -> None:
+    objective, scenario = Objective(config["alpha"], config["cvar"]), scenario_of(config)
+    first, yardstick = scenario.indices(config["first"]), Yardstick(scenario)
+    with store.new_folder(config["out"], "solve") as folder:
+        plan, frontier = _search(yardstick, objective, first, config["seconds"])
+        simple = {"greedy": greedy_order(scenario), "most_needed_first": most_needed_order(scenario)}
+        outcomes = {name: order_outcomes(scenario, order) for name, order in simple.items()}
+        summary = yardstick.summary(plan.order, objective) | {
+            "proven": plan.proven,
+            "lower_bound": plan.lower_bound,
+            "first": scenario.names(first),
+            **{
+                name: {"order": scenario.names(simple[name]), **yardstick.baseline(outcomes[name], objective)}
+                for name in simple
+            },
+            "frontier": {"points": len(frontier.points), "complete": frontier.complete},
+        }
+        columns = _frontier_columns(yardstick, frontier)
+        _print(summary, columns)
+
+        from rarediag.report.outcome_figures import diagnosed_figure, frontier_figure
+
+        shown = {"the plan": order_outcomes(scenario, plan.order), **outcomes, "wandering": yardstick.wandering}
+        shown = {name.replace("_", " "): outcome for name, outcome in shown.items()}
+        marks = {name: [(outcome.cost.mean, outcome.cost.variance)] for name, outcome in shown.items()}
+        shares = {name: outcome.by_consultation for name, outcome in shown.items()}
+        name = Path(config["env"]["name"]).name
+        store.write_record(folder / store.CONFIG, config)
+        store.write_table(folder / "frontier.csv", columns)
+        store.write_table(folder / "diseases.csv", yardstick.by_disease(plan.order))
+        store.write_table(folder / "diagnosed.csv", tables.diagnosed_columns(shares))
+        store.write(folder / "frontier.png", frontier_figure(f"Mean and variance on {name}", frontier, marks))
+        store.write(folder / "diagnosed.png", diagnosed_figure(f"Patients diagnosed on {name}", shares))
+        store.write_record(folder / store.SUMMARY, summary)
+    terminal.show_folder(folder)
+
+
+def _search(yardstick: Yardstick, objective: Objective, first: list[int], seconds: float) -> tuple[Plan, Frontier]:
+    """The plan asked for and the frontier. The yardstick gets the best free orders that these searches found."""
+    planner, side = yardstick.planner, seconds * SIDE_SHARE
+    best_mean = planner.solve(MEAN, budget=Budget(side)) if first or objective != MEAN else None
+    hints = [best_mean.order] if best_mean else []
+    plan = free = planner.solve(objective, first, Budget(seconds), hints)
+    hints.append(plan.order)
+    if first:
+        free = planner.solve(objective, (), Budget(side), hints)
+    yardstick.plans |= {MEAN: best_mean or free, objective: free}
+    return plan, planner.frontier(Budget(2 * side), [*hints, free.order])
+
+
+def _frontier_columns(yardstick: Yardstick, frontier: Frontier) -> dict[str, list[Any]]:
+    best = frontier.points[0].cost
+    rows = [
+        describe(cost) | {"dominated": best.dominates(cost), "order": " > ".join(yardstick.scenario.names(order))}
+        for order, cost in frontier.points
+    ]
+    return {key: [row[key] for row in rows] for key in rows[0]}
+
+
+def _print(summary: dict[str, Any], frontier: dict[str, list[Any]]) -> None:
+    terminal.show_order("Best order" if summary["proven"] else "Best order found", summary["order"])
+    terminal.say(words.proof(summary))
+    policies = {"the plan": summary} | ({"with a free opening": summary["optimum"]} if summary["first"] else {})
+    policies |= {name.replace("_", " "): summary[name] for name in ("greedy", "most_needed_first", "wandering")}
+    terminal.show(tables.comparison(summary, policies))
+    terminal.explain(*words.cautions(summary))
+    terminal.show(tables.frontier_table(frontier, summary["frontier"]["complete"]))

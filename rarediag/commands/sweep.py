@@ -1,0 +1,159 @@
+"""Run a sweep's unfinished jobs through a Hydra launcher, under one progress display."""
+
+import copy
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from hydra._internal.callbacks import Callbacks
+from hydra.core.plugins import Plugins
+from hydra.types import HydraContext
+from omegaconf import read_write
+
+from rarediag import store
+from rarediag.commands import terminal
+from rarediag.commands.compose import Request
+from rarediag.commands.job import SweepTask, on_signals
+from rarediag.errors import Stopped, UserError
+from rarediag.runs.folder import Settings, is_finished
+from rarediag.runs.sweep import ERROR, Launch, error_of
+
+_POLL_SECONDS = 0.5
+_KILLED = "its process was killed, perhaps for lack of memory"
+
+
+class Sweep:
+    def __init__(self, request: Request, folder: Path, jobs: dict[str, Settings]) -> None:
+        self._request, self._folder, self._jobs = request, folder, jobs
+        self._launcher_name = request.master.hydra.launcher._target_.rpartition(".")[2]
+        self._is_local = self._launcher_name in ("BasicLauncher", "JoblibLauncher")
+        self._settled = {name for name in jobs if is_finished(folder / name)}
+        self._lock = threading.Lock()
+        self._still_queued = False
+        self.failures: dict[str, str] = {}
+
+    def run(self) -> None:
+        """Returns once every job has finished or failed."""
+        pending = self._pending(list(self._jobs))
+        if self._settled:
+            terminal.note(f"{len(self._settled)} of {len(self._jobs)} jobs have finished already.")
+        if not pending:
+            return
+        for name in pending:
+            (self._folder / name / ERROR).unlink(missing_ok=True)
+        self._launch = Launch.open(self._folder)
+        try:
+            with on_signals(self._stop), self._display():
+                self._run_apart_from_crashes(pending)
+            if not self._launch.is_open:
+                raise Stopped
+        finally:
+            if not self._still_queued:
+                self._launch.close()
+
+    def _stop(self) -> None:
+        self._launch.close()
+        if not self._is_local:  # queued jobs may not start for hours; when they do, they end at once
+            raise Stopped
+
+    def _run_apart_from_crashes(self, names: list[str]) -> None:
+        """A worker that dies takes its pool with it, so the jobs that were running get a pool each."""
+        while names and self._launch.is_open:
+            try:
+                return self._submit(names)
+            except BrokenExecutor:
+                names = self._pending(names)
+                suspects = [name for name in names if name in self._launch.steps()] or names[:1]
+            for name in suspects:
+                try:
+                    self._submit([name])
+                except BrokenExecutor:
+                    self._fail(name, _KILLED)
+            names = [name for name in names if name not in suspects]
+
+    def _submit(self, names: Sequence[str]) -> None:
+        if not self._launch.is_open:
+            return
+        config = copy.deepcopy(self._request.master)
+        with read_write(config.hydra):
+            config.hydra.job.config_name, config.hydra.overrides.hydra = "job", []
+            config.hydra.sweep.dir = str(self._folder.absolute()).replace("${", r"\${")
+            if self._launcher_name == "JoblibLauncher":
+                config.hydra.launcher.batch_size = "1"
+        parent = os.getpid() if self._is_local else None
+        task = SweepTask(self._folder.absolute(), self._launch, self._request.jobs[0]["tensorboard"], parent)
+        context = HydraContext(self._request.loader, Callbacks())
+        try:
+            launcher = Plugins.instance().instantiate_launcher(context, task, config)
+            returns = launcher.launch([[f"job='{name}'"] for name in names], initial_job_idx=0)
+        except BrokenExecutor:
+            raise
+        except RuntimeError as error:  # submitit's, for a cluster that refuses or loses a job
+            return self._outwait(names, error)
+        for name, returned in zip(names, returns, strict=True):
+            if returned.return_value:
+                self._fail(name, returned.return_value)
+
+    def _outwait(self, names: Sequence[str], error: Exception) -> None:
+        """submitit gives up at the first job that it loses, while the others run on: wait for those that have begun."""
+        if not self._launch.steps():
+            raise UserError(f"the launcher failed: {' '.join(str(error).split())[:300]}")
+        while begun := [name for name in self._pending(list(names)) if name in self._launch.steps()]:
+            for name in begun:
+                with suppress(UserError), store.holding(self._folder / name, _POLL_SECONDS):
+                    if not is_finished(self._folder / name):
+                        self._fail(name, error_of(self._folder / name) or _KILLED)
+        self._still_queued = bool(self._pending(list(names)))
+
+    def _pending(self, names: list[str]) -> list[str]:
+        return [name for name in names if name not in self.failures and not is_finished(self._folder / name)]
+
+    def _fail(self, name: str, why: str) -> None:
+        with self._lock:
+            if name in self.failures or not self._launch.is_open:
+                return
+            self.failures[name] = why
+            self._settled.add(name)
+        terminal.note(f"Job {name} failed: {why}")
+        if error_of(self._folder / name) is None:
+            with suppress(UserError):
+                store.write(self._folder / name / ERROR, why)
+
+    def _progress(self) -> tuple[int, str]:
+        """The steps done and a description. Failures are announced as they are found."""
+        steps = self._launch.steps()
+        for name in steps.keys() - self._settled:
+            if is_finished(self._folder / name):
+                self._settled.add(name)
+            elif why := error_of(self._folder / name):
+                self._fail(name, why)
+        done = sum(job.steps if name in self._settled else steps.get(name, 0) for name, job in self._jobs.items())
+        failed = f", {len(self.failures)} failed" if self.failures else ""
+        return done, f"{len(self._settled) - len(self.failures)}/{len(self._jobs)} jobs{failed}"
+
+    @contextmanager
+    def _display(self) -> Iterator[None]:
+        ended = threading.Event()
+        with terminal.progress_bar() as bar:
+            task = bar.add_task("", total=sum(job.steps for job in self._jobs.values()))
+
+            def refresh() -> None:
+                if self._launch.is_open:
+                    done, description = self._progress()
+                    bar.update(task, completed=done, description=description)
+
+            def follow() -> None:
+                while not ended.wait(_POLL_SECONDS):
+                    refresh()
+
+            refresh()
+            (thread := threading.Thread(target=follow, daemon=True)).start()
+            try:
+                yield
+            finally:
+                ended.set()
+                thread.join()
+                refresh()

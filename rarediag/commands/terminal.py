@@ -1,0 +1,63 @@
+"""Printing. Results go to standard output and progress to standard error, and no text is ever read as markup."""
+
+import shutil
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.table import Column
+from rich.table import Table as RichTable
+
+from rarediag.report.tables import Table
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+
+def _console(stderr: bool = False) -> Console:
+    width = shutil.get_terminal_size().columns if (sys.stderr if stderr else sys.stdout).isatty() else 200
+    return Console(stderr=stderr, width=width, markup=False, highlight=False, emoji=False)
+
+
+def say(*paragraphs: str) -> None:
+    console = _console()
+    for paragraph in paragraphs:
+        console.print(paragraph, soft_wrap=not console.is_terminal)
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def show(table: Table) -> None:
+    columns = (Column(name, justify="right" if i else "left", overflow="fold") for i, name in enumerate(table.header))
+    drawn = RichTable(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in table.rows:
+        drawn.add_row(*row)
+    console = _console()
+    console.print(f"\n{table.title}", style="bold")
+    console.print(drawn)
+    say(*([table.note] if table.note else []))
+
+
+def show_order(title: str, names: Iterable[str]) -> None:
+    say(f"{title}: {' → '.join(names)}")
+
+
+def explain(*sentences: str) -> None:
+    """Sentences that follow a table."""
+    if sentences:
+        say("", *sentences)
+
+
+def show_folder(folder: object) -> None:
+    _console().print(f"\nFiles: {folder}", soft_wrap=True)
+
+
+def progress_bar() -> "Progress":
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    return Progress(*columns, console=_console(stderr=True), refresh_per_second=4, redirect_stdout=False)

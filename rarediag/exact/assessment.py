@@ -1,0 +1,99 @@
+"""How an order fares: against the best one, against wandering, and disease by disease."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rarediag.exact.budget import Budget
+from rarediag.exact.distribution import Distribution
+from rarediag.exact.objective import MEAN, TIE, Objective
+from rarediag.exact.outcomes import Outcomes, last_rule_shares, order_outcomes, stochastic_outcomes, survival
+from rarediag.exact.planner import Plan, Planner
+from rarediag.model import RuleScenario
+
+YARDSTICK_SECONDS = 0.5
+DEFAULT_TAIL = 0.1
+
+
+class Yardstick:
+    """What orders on one scenario are measured against. Each piece is worked out once, and the same every time."""
+
+    def __init__(self, scenario: RuleScenario) -> None:
+        self.scenario = scenario
+        self.planner = Planner(scenario)
+        self.plans: dict[Objective, Plan] = {}
+
+    def optimum(self, objective: Objective) -> Plan:
+        if objective not in self.plans:
+            self.plans[objective] = self.planner.solve(objective, budget=Budget(YARDSTICK_SECONDS, clock=False))
+        return self.plans[objective]
+
+    @cached_property
+    def wandering(self) -> Outcomes:
+        return stochastic_outcomes(self.scenario, self.scenario.wandering)
+
+    def summary(self, order: Sequence[int], objective: Objective) -> dict[str, Any]:
+        """The keys of summary.json that `train`, `solve` and `evaluate` share."""
+        cost = order_outcomes(self.scenario, order).cost
+        tail = objective.cvar or DEFAULT_TAIL
+        return {
+            "objective": {"name": objective.name, "alpha": objective.alpha, "cvar": objective.cvar, "tail": tail},
+            "order": self.scenario.names(order),
+            "cost": describe(cost, tail),
+            "score": objective.score(cost),
+            "regret": regret(objective.score(cost), self.optimum(objective).score),
+            "last_rule_share": float(last_rule_shares(self.scenario, order) @ self.scenario.prevalence),
+            "dominated": self.optimum(MEAN).cost.dominates(cost),
+            "optimum": self._plan_summary(self.optimum(objective), tail),
+            "mean_optimum": self._plan_summary(self.optimum(MEAN), tail),
+            "wandering": self.baseline(self.wandering, objective),
+        }
+
+    def baseline(self, outcomes: Outcomes, objective: Objective) -> dict[str, Any]:
+        cost = describe(outcomes.cost, objective.cvar or DEFAULT_TAIL)
+        return {"cost": cost, "score": objective.score(outcomes.cost), "exact": outcomes.exact}
+
+    def by_disease(self, order: Sequence[int]) -> dict[str, Any]:
+        """Columns with a row for each disease, the commonest first."""
+        scenario = self.scenario
+        undiagnosed, spent = survival(scenario, order), np.cumsum(scenario.costs[list(order)])
+        shares = -np.diff(undiagnosed, axis=0)
+        mean = spent @ shares
+        columns = {
+            "disease": np.array(scenario.diseases, dtype=object),
+            "prevalence": scenario.prevalence,
+            "mean": mean,
+            "std": np.sqrt(np.maximum(((spent[:, None] - mean) ** 2 * shares).sum(axis=0), 0)),
+            "p90": spent[np.argmax(undiagnosed[1:] <= 0.1 + 1e-9, axis=0)],
+            "last_rule_share": last_rule_shares(scenario, order),
+            "wandering_mean": self.wandering.by_disease,
+            "mean_optimum_mean": order_outcomes(scenario, self.optimum(MEAN).order).by_disease,
+        }
+        commonest = np.argsort(-scenario.prevalence, kind="stable")
+        return {name: column[commonest].tolist() for name, column in columns.items()}
+
+    def _plan_summary(self, plan: Plan, tail: float) -> dict[str, Any]:
+        return {
+            "order": self.scenario.names(plan.order),
+            "cost": describe(plan.cost, tail),
+            "score": plan.score,
+            "proven": plan.proven,
+            "lower_bound": plan.lower_bound,
+        }
+
+
+def describe(cost: Distribution, tail: float = DEFAULT_TAIL) -> dict[str, float]:
+    return {
+        "mean": cost.mean,
+        "variance": cost.variance,
+        "std": cost.std,
+        "median": cost.quantile(0.5),
+        "p90": cost.quantile(0.9),
+        "cvar": cost.cvar(tail),
+    }
+
+
+def regret(score: float, best: float) -> float:
+    return score / best - 1 if abs(score - best) > TIE * best else 0.0

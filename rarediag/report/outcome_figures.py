@@ -1,0 +1,75 @@
+"""Figures of what happens to patients."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from rarediag.exact.distribution import Distribution
+from rarediag.exact.planner import Frontier
+from rarediag.report.drawing import BLACK, BLUE, COLOURS, GREY, MARKERS, VERMILION, line_styles, sheet, shortened
+
+MOST_PANELS = 12
+
+
+def frontier_figure(title: str, frontier: Frontier, marks: Mapping[str, Sequence[tuple[float, float]]]) -> bytes:
+    """`marks` are labelled lists of (mean, variance)."""
+    best = frontier.points[0].cost
+    points = np.array([(point.cost.mean, point.cost.variance) for point in frontier.points])
+    dominated = np.array([best.dominates(point.cost) for point in frontier.points])
+    with sheet(title) as drawing:
+        (panel,) = drawing.panels
+        name = "exact frontier" if frontier.complete else "best trade-offs found"
+        panel.plot(*points.T, color=GREY, linewidth=0.8, drawstyle="steps-post")
+        panel.plot(*points[~dominated].T, "o", color=BLACK, markersize=4, label=name)
+        if dominated.any():
+            panel.plot(*points[dominated].T, "x", color=GREY, markersize=4, label="on it, but helps no one")
+        for (label, places), colour, marker in zip(marks.items(), cycle(COLOURS), cycle(MARKERS), strict=False):
+            style = {"markersize": 9, "markerfacecolor": "none", "markeredgewidth": 1.5}
+            panel.plot(*np.transpose(places), marker, color=colour, label=label, **style)  # type: ignore[arg-type]
+        panel.set(xlabel="mean cost", ylabel="variance of the cost")
+    return drawing.png
+
+
+def diagnosed_figure(title: str, by_consultation: Mapping[str, np.ndarray]) -> bytes:
+    """The first curve is drawn broad and pale, so that one which equals it stays visible."""
+    with sheet(title) as drawing:
+        (panel,) = drawing.panels
+        styles = line_styles()
+        for i, (label, shares) in enumerate(by_consultation.items()):
+            if i == 0:
+                style = {"color": BLACK, "alpha": 0.25, "linewidth": 6}
+            else:
+                style = {"color": GREY, "linestyle": ":"} if label == "wandering" else next(styles)
+                style = style | {"marker": MARKERS[i % len(MARKERS)], "markersize": 4 if len(shares) < 25 else 0}
+            panel.plot(np.arange(len(shares) + 1), np.append(0, shares.cumsum()), label=label, **style)
+        panel.set(xlabel="consultation k", ylabel="share diagnosed by consultation k", ylim=(0, 1.02))
+        panel.xaxis.set_major_locator(MaxNLocator(integer=True))
+        panel.yaxis.set_major_formatter(PercentFormatter(1))
+    return drawing.png
+
+
+def distributions_figure(title: str, options: Mapping[str, tuple[Distribution, np.ndarray | None]]) -> bytes:
+    """The thesis's Figure 7: for each next specialist, the true cost that remains and the agent's learned outcomes."""
+    shown = list(options.items())[:MOST_PANELS]
+    columns = min(len(shown), 3)
+    highest = max(true.costs[-1] for _, (true, _) in shown)
+    with sheet(title, columns, -(-len(shown) // columns), size=(max(3.8, 7 / columns), 3.2)) as drawing:
+        for panel, (name, (true, learned)) in zip(drawing.panels, shown, strict=False):
+            width = np.diff(true.costs, prepend=0).min()
+            panel.bar(true.costs, true.shares, 0.8 * width, color=BLUE, alpha=0.45, label="true")
+            if learned is not None and len(learned) > 1:
+                nearest = np.abs(learned[:, None] - true.costs).argmin(axis=1)
+                shares = np.bincount(nearest, minlength=len(true.costs)) / len(learned)
+                panel.plot(true.costs, shares, "D", color=VERMILION, label="learned, at the nearest cost")
+                panel.plot(
+                    learned, np.full(len(learned), -0.03), "|", color=BLACK, alpha=0.5, label="learned quantiles"
+                )
+            elif learned is not None:
+                panel.axvline(learned[0], color=VERMILION, label="learned mean")
+            panel.set(title=shortened(name, 36), xlabel="cost that remains", ylabel="share of patients")
+            panel.set(xlim=(0, highest + width), ylim=(-0.07, 1.05))
+        for panel in drawing.panels[len(shown) :]:
+            panel.set_visible(False)
+    return drawing.png

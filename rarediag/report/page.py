@@ -1,0 +1,79 @@
+"""Every table, figure and page of a run or a sweep."""
+
+import base64
+import re
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from rarediag import store
+from rarediag.algorithms import describe_algorithm
+from rarediag.report import tables, words
+from rarediag.report.curve_figures import group_curves
+from rarediag.report.outcome_figures import diagnosed_figure, frontier_figure
+from rarediag.runs.results import Group, Results, Study
+
+PAGE = "report.html"
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("rarediag.report", ""),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def write_report(results: Results, folder: Path) -> None:
+    if results.studies:
+        _write_frame(folder / "all_curves.csv", results.all_curves())
+        _write_frame(folder / "results.csv", results.by_job())
+        _write_frame(folder / "results_by_setting.csv", results.by_setting())
+    sections = []
+    for position, study in enumerate(results.studies, start=1):
+        figures = _figures(study)
+        slug = re.sub(r"\W+", "-", Path(study.name).stem)[:40]
+        for name, png in figures.items():
+            store.write(folder / (f"{name}_{position}_{slug}.png" if results.studies[1:] else f"{name}.png"), png)
+        images = {name: base64.b64encode(png).decode() for name, png in figures.items()}
+        sections.append({"study": study, "name": Path(study.name).name, "images": images, "table": study_table(study)})
+    page = _TEMPLATES.get_template("page.html.jinja")
+    store.write(folder / PAGE, page.render(sections=sections, missing=results.missing, tables=tables, words=words))
+
+
+def study_table(study: Study) -> tables.Table:
+    title = f"Final policies on {Path(study.name).name}"
+    return tables.results_table(title, ((group.label, group.figures) for group in study.groups))
+
+
+def _write_frame(path: Path, frame: pd.DataFrame) -> None:
+    store.write_table(path, {str(name): column.tolist() for name, column in frame.items()})
+
+
+def _figures(study: Study) -> dict[str, bytes]:
+    name, wandering = Path(study.name).name, study.yardstick.wandering.cost
+    marks: dict[str, Any] = {
+        group.label: [(run.summary["cost"]["mean"], run.summary["cost"]["variance"]) for run in group.runs]
+        for group in study.groups
+    }
+    marks["wandering"] = [(wandering.mean, wandering.variance)]
+    figures = {
+        "curves_by_algorithm": group_curves(f"Learning on {name}, by algorithm", _one_alpha_each(study.groups)),
+        "frontier": frontier_figure(f"Learned policies on {name}, a mark for each seed", study.frontier, marks),
+        "diagnosed": diagnosed_figure(f"Patients diagnosed on {name}", study.by_consultation()),
+    }
+    if penalised := [group for group in study.groups if describe_algorithm(group.algo).uses_alpha]:
+        figures["curves_by_alpha"] = group_curves(f"Learning on {name}, by α", penalised)
+    return figures
+
+
+def _one_alpha_each(groups: list[Group]) -> list[Group]:
+    """An algorithm that was swept over α stands for itself at the middle value."""
+
+    def middle(algo: str) -> float:
+        alphas = sorted({group.alpha for group in groups if group.algo == algo})
+        return alphas[len(alphas) // 2]
+
+    return [group for group in groups if group.alpha == middle(group.algo)]

@@ -1,0 +1,146 @@
+"""Tables for people, as text cells that the terminal and the page both show."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+MOST_ROWS = 25
+
+
+class Table(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+
+
+def number(value: float | None) -> str:
+    """Four figures or so, at any scale of costs."""
+    if value is None or math.isnan(value):
+        return "–"
+    size = abs(value)
+    if size >= 1e9 or 0 < size < 0.01:
+        return f"{value:.3g}"
+    return f"{value:,.{0 if size >= 1000 else 1 if size >= 100 else 2 if size >= 10 else 3}f}"
+
+
+def percent(share: float) -> str:
+    return "–" if math.isnan(share) else f"{round(100 * share, 1) + 0:.1f}%"
+
+
+def comparison(summary: Mapping[str, Any], policies: Mapping[str, Mapping[str, Any]]) -> Table:
+    """Each of `policies` has a `cost` and a `score`, as in summary.json."""
+    objective = summary["objective"]
+    header = ["", "mean", "variance", "std", "median", "90th pct", f"worst {100 * objective['tail']:g}%"]
+    rows = []
+    for label, policy in policies.items():
+        cells = [number(policy["cost"][key]) for key in ("mean", "variance", "std", "median", "p90", "cvar")]
+        score = [number(policy["score"])]
+        name = label if policy.get("exact", True) else f"{label} (sampled)"
+        rows.append([name, *cells, *(score if objective["alpha"] else [])])
+    return Table("Total cost until diagnosis", [*header, "score"] if objective["alpha"] else header, rows)
+
+
+def against_optimum(summary: Mapping[str, Any], label: str) -> Table:
+    """A policy, as it samples too if that is known, beside its objective's optimum and wandering."""
+    policies = {label: summary, "as it samples": summary.get("sampling")}
+    policies["optimal" if summary["optimum"]["proven"] else "best found"] = summary["optimum"]
+    policies["wandering"] = summary["wandering"]
+    return comparison(summary, {name: policy for name, policy in policies.items() if policy})
+
+
+def disease_table(columns: Mapping[str, Any]) -> Table:
+    with_mean_optimum = (
+        np.dot(columns["prevalence"], np.divide(columns["mean"], 1 + 1e-9) - columns["mean_optimum_mean"]) > 0
+    )
+    keys = ["mean", "p90", "wandering_mean", *(["mean_optimum_mean"] if with_mean_optimum else [])]
+    header = ["disease", "patients", "mean", "90th pct", "wandering", "best-mean order"][: 2 + len(keys)]
+    rows = [
+        [name, percent(columns["prevalence"][i]), *(number(columns[key][i]) for key in keys), percent(last)]
+        for i, (name, last) in enumerate(zip(columns["disease"][:MOST_ROWS], columns["last_rule_share"], strict=False))
+    ]
+    count = len(columns["disease"])
+    note = f"The {MOST_ROWS} commonest of {count:,} diseases." if count > MOST_ROWS else ""
+    return Table("Cost by disease", [*header, "last rule only"], rows, note)
+
+
+def frontier_table(columns: Mapping[str, Any], complete: bool) -> Table:
+    count = len(columns["mean"])
+    shown = np.unique(np.linspace(0, count - 1, MOST_ROWS).round().astype(int))
+    rows = [
+        [
+            *(number(columns[key][i]) for key in ("mean", "variance", "p90", "cvar")),
+            "yes" if columns["dominated"][i] else "no",
+        ]
+        for i in shown
+    ]
+    title = "Mean–variance frontier" if complete else "Best trade-offs found (the frontier is too large to prove)"
+    note = f"{len(shown)} of {count:,} points. " if count > len(shown) else ""
+    note += "Dominated: at no point has it diagnosed more patients than the first order."
+    return Table(title, ["mean", "variance", "90th pct", "worst 10%", "dominated"], rows, note)
+
+
+def next_table(advice: Mapping[str, Any]) -> Table:
+    opinions = list(advice["next"][0].get("agent", {}))
+    rows = [
+        [
+            f"{rank}. {row['specialist']}",
+            percent(row["chance"]),
+            *(number(row["remaining"][key]) for key in ("mean", "std", "p90", "cvar")),
+            *((percent if key == "probability" else number)(row["agent"][key]) for key in opinions),
+        ]
+        for rank, row in enumerate(advice["next"], start=1)
+    ]
+    header = ["", "diagnosis now", "mean", "std", "90th pct", f"worst {100 * advice['tail']:g}%"]
+    if "proven" in advice:
+        way_on = "the best order" if advice["proven"] else "the best order found, which is not proven optimal"
+        ranking = f"Ranked by its {advice['objective']}, with {way_on} after that visit."
+    else:
+        ranking = f"Ranked by the agent ({advice['ranked_by']}), whose policy follows that visit."
+    title = f"Whom to see after {', '.join(advice['seen'])}" if advice["seen"] else "Whom to see first"
+    note = f"The figures are of the cost that remains, that visit included. {ranking}"
+    return Table(title, [*header, *(f"agent's {key}" for key in opinions)], rows, note)
+
+
+def likely_table(diseases: Sequence[Mapping[str, Any]]) -> Table:
+    shown, others = diseases[:10], diseases[10:]
+    rows = [[row["disease"], percent(row["probability"])] for row in shown]
+    if others:
+        rows.append([f"{len(others):,} others", percent(sum(row["probability"] for row in others))])
+    return Table("Diseases that are still likely", ["disease", "probability"], rows)
+
+
+def diagnosed_columns(by_consultation: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    """For diagnosed.csv: the share diagnosed by each consultation, a column for each policy."""
+    columns = {name.replace(" ", "_"): shares.cumsum() for name, shares in by_consultation.items()}
+    return {"consultation": range(1, max(map(len, columns.values())) + 1), **columns}
+
+
+def results_table(title: str, groups: Iterable[tuple[str, Mapping[str, Any]]]) -> Table:
+    rows, unproven = [], False
+    for label, figures in groups:
+        low, high = (percent(figures[key]).rstrip("%") for key in ("regret_low", "regret_high"))
+        unproven |= not figures["optimum_proven"]
+        rows.append(
+            [
+                label,
+                number(figures["mean"]),
+                number(figures["variance"]),
+                percent(figures["regret"]) + (f" ({low}–{high})" if figures["seeds"] > 1 else ""),
+                f"{round(figures['share_reached'] * figures['seeds'])}/{figures['seeds']}",
+                *(f"{figures[key]:,.{places}f}" if figures["share_reached"] else "–" for key, places in _REACHED),
+            ]
+        )
+    note = (
+        "Exact figures of the final policies, averaged over seeds, with a 95% bootstrap interval. Regret is against the "
+        "optimum of each setting's own objective. Steps and seconds are those after which the policy stays optimal: "
+        "medians over the seeds that get there."
+    )
+    if unproven:
+        note += " Not every optimum is proven, so regret is against the best order found."
+    return Table(title, ["", "mean", "variance", "regret", "optimal", "steps", "seconds"], rows, note)
+
+
+_REACHED = (("reached_step", 0), ("reached_seconds", 1))

@@ -1,0 +1,91 @@
+"""A trained agent as the rest of the code sees it: orders, referrals and estimates, and its file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rarediag.agents import make_agent
+from rarediag.agents.agent import Agent, arrays_of, tensors_of
+from rarediag.algorithms import describe_algorithm
+from rarediag.envs.batched import BatchedPathways
+from rarediag.errors import UserError
+from rarediag.model import Scenario, load_scenario
+from rarediag.model.sets import members, set_of, sets_before
+from rarediag.runs.array_file import read_arrays, write_arrays
+from rarediag.runs.folder import POLICY, Settings
+
+
+class Policy:
+    """Sets of specialists are bit masks, in the order of `specialists`."""
+
+    def __init__(self, agent: Agent, specialists: Sequence[str], positions: Sequence[int] | None = None) -> None:
+        self.agent = agent
+        self.specialists = tuple(specialists)
+        self._network: Any = agent.policy
+        self._inputs = np.array(positions or range(len(specialists)))  # which of ours each of the network's is
+        self._outputs = np.argsort(self._inputs)
+
+    def on(self, scenario: Scenario) -> "Policy":
+        """The same policy for a scenario that lists the same specialists, perhaps in another order."""
+        own = [self.specialists[i] for i in self._inputs]
+        return Policy(self.agent, scenario.specialists, scenario.indices(own))
+
+    @property
+    def is_stochastic(self) -> bool:
+        return hasattr(self._network, "probabilities")
+
+    def scores(self, seen: np.ndarray) -> np.ndarray:
+        """How good each next specialist looks to the agent, and −∞ for those seen: (sets, n)."""
+        scores = self._network.scores(self._observations(seen))[:, self._outputs]
+        if not np.isfinite(scores.max(axis=1)).all():
+            raise UserError("training diverged: the network's outputs are not finite; try a lower algo.learning_rate")
+        return scores
+
+    def referrals(self, seen: np.ndarray) -> np.ndarray:
+        """The chance of each next specialist as the policy samples, which for a value-based agent is greedily."""
+        if self.is_stochastic:
+            return self._network.probabilities(self._observations(seen))[:, self._outputs]
+        return np.eye(len(self.specialists))[self.scores(seen).argmax(axis=1)]
+
+    def learned_costs(self, seen: int) -> np.ndarray | None:
+        """Equally likely costs still to come for each next specialist: (n, outcomes). None for an actor-critic."""
+        if self.is_stochastic:
+            return None
+        return -self._network.returns(self._observations(np.array([seen])))[0, self._outputs].astype(np.float64)
+
+    def order(self, first: Sequence[int] = ()) -> list[int]:
+        """The greedy policy's visits, after `first`."""
+        order = list(first)
+        while len(order) < len(self.specialists):
+            order.append(int(self.scores(np.array([set_of(order)])).argmax()))
+        return order
+
+    def revised(self, order: list[int]) -> list[int]:
+        """`self.order()`, sooner: one pass of the network finds how much of an earlier order still stands."""
+        changed = np.flatnonzero(self.scores(sets_before(order)).argmax(axis=1) != order)
+        return self.order(order[: changed[0]]) if len(changed) else order
+
+    def _observations(self, seen: np.ndarray) -> np.ndarray:
+        return members(seen, len(self.specialists)).take(self._inputs, axis=1).view(np.int8)
+
+
+def save_policy(folder: Path, policy: Policy) -> None:
+    weights = arrays_of(policy.agent.policy.state_dict())
+    write_arrays(folder / POLICY, {"specialists": policy.specialists, "weights": weights})
+
+
+def load_policy(run: str | Path) -> Policy:
+    """The policy of a finished run. Its `agent` can `predict`. Nothing in the folder is unpickled or imported."""
+    folder = Path(run)
+    settings, stored = Settings.read(folder), read_arrays(folder / POLICY)
+    algorithm = describe_algorithm(settings.algo["name"])
+    hyperparameters = {key: value for key, value in settings.hyperparameters.items() if key in algorithm.defaults}
+    env = BatchedPathways(load_scenario(folder), settings.n_envs)
+    try:
+        agent = make_agent(algorithm.name, env, alpha=settings.alpha, **hyperparameters)
+        agent.policy.load_state_dict(tensors_of(stored["weights"]))
+    except (RuntimeError, TypeError, KeyError):
+        raise UserError(f"{folder / POLICY} does not fit the settings and the scenario beside it") from None
+    return Policy(agent, stored["specialists"])

@@ -1,0 +1,204 @@
+"""A run or a sweep read back from disk, with the statistics that a report shows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rarediag import store
+from rarediag.errors import UserError
+from rarediag.exact.assessment import Yardstick
+from rarediag.exact.budget import Budget
+from rarediag.exact.objective import Objective
+from rarediag.exact.outcomes import order_outcomes
+from rarediag.exact.planner import Frontier
+from rarediag.model import load_scenario
+from rarediag.nested import typed
+from rarediag.runs.folder import CURVES, MANIFEST, Settings, is_finished
+from rarediag.runs.sweep import error_of, read_jobs, varying_keys
+from rarediag.stats import bootstrap_interval
+
+FRONTIER_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    folder: Path
+    settings: Settings
+    summary: dict[str, Any]
+    curves: pd.DataFrame
+
+    @classmethod
+    def read(cls, name: str, folder: Path) -> "Run":
+        try:
+            curves = pd.read_csv(folder / CURVES, dtype=float).astype({"step": int})
+        except (ValueError, KeyError):
+            raise UserError(f"{folder / CURVES} is damaged") from None
+        return cls(name, folder, Settings.read(folder), store.read_record(folder / store.SUMMARY), curves)
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        summary, reached = self.summary, self.summary["reached"] or {}
+        return {
+            **{name: summary["cost"][name] for name in ("mean", "variance", "p90", "cvar")},
+            **{name: summary[name] for name in ("score", "regret", "dominated", "train_seconds")},
+            "optimum_proven": summary["optimum"]["proven"],
+            "reached_step": reached.get("step", np.nan),
+            "reached_seconds": reached.get("seconds", np.nan),
+            "order": " > ".join(summary["order"]),
+        }
+
+
+@dataclass(frozen=True)
+class Group:
+    """Runs that differ only in their seed."""
+
+    label: str
+    keys: dict[str, str]
+    runs: list[Run]
+
+    @property
+    def algo(self) -> str:
+        return self.runs[0].settings.algo["name"]
+
+    @property
+    def alpha(self) -> float:
+        return self.runs[0].settings.alpha
+
+    @property
+    def typical(self) -> Run:
+        """The seed of median score; of two, the worse."""
+        return sorted(self.runs, key=lambda run: run.summary["score"])[len(self.runs) // 2]
+
+    def band(self, column: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The steps, the mean of a curve over seeds, and its interval (2, steps)."""
+        values = np.array([run.curves[column] for run in self.runs])
+        return self.runs[0].curves["step"].to_numpy(), values.mean(axis=0), bootstrap_interval(values)
+
+    @cached_property
+    def figures(self) -> dict[str, Any]:
+        """Means over seeds. The steps and seconds to the optimum are medians over the seeds that reach it."""
+        runs = pd.DataFrame([run.figures for run in self.runs])
+        low, high = bootstrap_interval(runs["regret"].to_numpy())
+        reached = runs.dropna(subset="reached_step")
+        return {
+            "seeds": len(runs),
+            **runs[["mean", "variance", "p90", "cvar", "regret"]].mean(),
+            "regret_low": low,
+            "regret_high": high,
+            "optimum_proven": runs["optimum_proven"].all(),
+            "share_reached": len(reached) / len(runs),
+            **reached[["reached_step", "reached_seconds"]].median(),
+            "share_dominated": runs["dominated"].mean(),
+            "train_seconds": runs["train_seconds"].median(),
+        }
+
+
+@dataclass(frozen=True)
+class Pathway:
+    """The best order learned for one objective."""
+
+    label: str
+    run: Run
+    among: int
+    by_disease: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Study:
+    """The runs on one scenario."""
+
+    name: str
+    groups: list[Group]
+
+    @cached_property
+    def yardstick(self) -> Yardstick:
+        return Yardstick(load_scenario(self.groups[0].runs[0].folder))
+
+    @cached_property
+    def frontier(self) -> Frontier:
+        learned = (self._order(group.typical) for group in self.groups)
+        return self.yardstick.planner.frontier(Budget(FRONTIER_SECONDS, clock=False), learned)
+
+    @cached_property
+    def pathways(self) -> list[Pathway]:
+        pathways = []
+        for alpha in sorted({group.alpha for group in self.groups}):
+            runs = [(group.label, run) for group in self.groups if group.alpha == alpha for run in group.runs]
+            label, best = min(runs, key=lambda pair: pair[1].summary["score"])
+            pathways.append(Pathway(label, best, len(runs), self.yardstick.by_disease(self._order(best))))
+        return pathways
+
+    def by_consultation(self) -> dict[str, np.ndarray]:
+        """The share diagnosed at each consultation: for the best mean, each objective's pathway, and wandering."""
+        scenario, best = self.yardstick.scenario, self.yardstick.optimum(Objective())
+        return {
+            "best mean" if best.proven else "best mean found": best.cost.shares,
+            **{p.label: order_outcomes(scenario, self._order(p.run)).by_consultation for p in self.pathways},
+            "wandering": self.yardstick.wandering.by_consultation,
+        }
+
+    def _order(self, run: Run) -> list[int]:
+        return self.yardstick.scenario.indices(run.summary["order"])
+
+
+@dataclass(frozen=True)
+class Results:
+    studies: list[Study]
+    missing: dict[str, str]  # the jobs with no result, and why
+
+    @property
+    def groups(self) -> list[Group]:
+        return [group for study in self.studies for group in study.groups]
+
+    def all_curves(self) -> pd.DataFrame:
+        return pd.concat(
+            pd.DataFrame({"job": run.name, **group.keys, "seed": run.settings.seed, **run.curves})
+            for group in self.groups
+            for run in group.runs
+        )
+
+    def by_job(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {"job": run.name, **group.keys, "seed": run.settings.seed, **run.figures}
+            for group in self.groups
+            for run in group.runs
+        )
+
+    def by_setting(self) -> pd.DataFrame:
+        return pd.DataFrame({**group.keys, **group.figures} for group in self.groups)
+
+
+def read_results(folder: Path) -> Results:
+    if (folder / MANIFEST).exists():
+        jobs = read_jobs(folder)
+        folders = {name: folder / name for name in jobs}
+    elif (folder / store.CONFIG).exists():
+        jobs, folders = {folder.resolve().name: Settings.read(folder)}, {folder.resolve().name: folder}
+    else:
+        raise UserError(f"no run or sweep at {folder}")
+
+    runs, missing = [], {}
+    for name, path in folders.items():
+        try:
+            if is_finished(path):
+                runs.append(Run.read(name, path))
+            else:
+                missing[name] = error_of(path) or "not finished"
+        except (UserError, OSError) as error:
+            missing[name] = str(error)
+
+    swept = [key for key in varying_keys(list(jobs.values())) if key not in ("env", "algo", "alpha", "seed")]
+    studies: dict[str, dict[str, Group]] = {}
+    for run in runs:
+        flat = run.settings.flat()
+        keys = {key: typed(flat[key]) if key in flat else "" for key in ("env", "algo", "alpha", *swept)}
+        scenario = " ".join([keys["env"], *(f"{key}={keys[key]}" for key in swept if key.startswith("env."))])
+        others = [f"{key.removeprefix('algo.')}={keys[key]}" for key in swept if keys[key] and key[:4] != "env."]
+        label = " ".join([run.settings.label, *others])
+        studies.setdefault(scenario, {}).setdefault(label, Group(label, keys, [])).runs.append(run)
+    return Results([Study(name, list(groups.values())) for name, groups in studies.items()], missing)

@@ -1,0 +1,111 @@
+"""A sweep's folder: its list of jobs, and how jobs in other processes, or on other machines, are watched and stopped."""
+
+import re
+import secrets
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from rarediag import store
+from rarediag.errors import UserError
+from rarediag.nested import typed
+from rarediag.runs.folder import MANIFEST, Settings, refuse_changes
+
+ERROR = "error.txt"  # in the folder of a job that failed
+
+
+def varying_keys(jobs: Sequence[Settings]) -> list[str]:
+    """The keys that were swept. Hyperparameters count only where they differ within one algorithm."""
+    values: dict[tuple[str, str], set[str]] = {}
+    for job in jobs:
+        for key, value in job.flat().items():
+            scope = job.algo["name"] if key.startswith("algo.") else ""
+            values.setdefault((key, scope), set()).add(typed(value))
+    keys = dict.fromkeys(key for (key, _), seen in values.items() if len(seen) > 1)
+    return sorted(keys, key=lambda key: key == "seed")
+
+
+def named_jobs(jobs: Sequence[Settings]) -> dict[str, Settings]:
+    """Distinct jobs, by folder names such as `algo-ppo_seed-3`."""
+    keys = varying_keys(jobs) or ["seed"]
+    named: dict[str, Settings] = {}
+    taken: set[str] = set()  # some file systems ignore letter case
+    for job in {repr(job): job for job in jobs}.values():
+        flat = job.flat() | {"env": Path(job.env["name"]).stem}
+        name = "_".join(f"{key.removeprefix('algo.')}-{typed(flat[key])}" for key in keys if key in flat)
+        name = re.sub(r"[^A-Za-z0-9._-]+", "-", name).strip("-")[:150]
+        if name.casefold() in taken:
+            name += f"_{len(named)}"
+        taken.add(name.casefold())
+        named[name] = job
+    return named
+
+
+def read_jobs(folder: Path) -> dict[str, Settings]:
+    try:
+        jobs = {name: Settings(**job) for name, job in store.read_record(folder / MANIFEST)["jobs"].items()}
+    except (KeyError, TypeError, AttributeError):
+        raise UserError(f"{folder / MANIFEST} is damaged") from None
+    if any(not re.fullmatch(r"\w[\w.-]*", name) for name in jobs):
+        raise UserError(f"{folder / MANIFEST} names a job outside its folder")
+    return jobs
+
+
+def bind_sweep(folder: Path, jobs: dict[str, Settings]) -> dict[str, Settings]:
+    """Make `folder` the home of these jobs, unless it is already, and return them by their names there."""
+    if (folder / MANIFEST).exists():
+        stored = read_jobs(folder)
+        refuse_changes(folder, (job.flat() for job in stored.values()), (job.flat() for job in jobs.values()))
+        if set(map(repr, stored.values())) != set(map(repr, jobs.values())):
+            raise UserError(f"{folder} was started with other algo. settings; repeat them or give another out=")
+        return stored
+    store.require_empty(folder)
+    store.write_record(folder / MANIFEST, {"jobs": {name: asdict(job) for name, job in jobs.items()}})
+    return jobs
+
+
+@dataclass(frozen=True)
+class Launch:
+    """One attempt at a sweep's unfinished jobs. They leave word in its `board`, a folder, and stop once that is gone."""
+
+    board: Path
+
+    @classmethod
+    def open(cls, folder: Path) -> "Launch":
+        for stale in folder.glob(".launch-*"):  # stops any job that outlived an earlier command
+            cls(stale).close()
+        board = folder.absolute() / f".launch-{secrets.token_hex(4)}"
+        board.mkdir()
+        return cls(board)
+
+    @property
+    def is_open(self) -> bool:
+        return self.board.exists()
+
+    def close(self) -> None:
+        with suppress(OSError):  # renamed first, so that no job can write while it is emptied
+            shutil.rmtree(self.board.rename(self.board.with_name(f"{self.board.name}-closed")), ignore_errors=True)
+
+    def post(self, job: str, steps: int) -> bool:
+        """Record a job's progress, and say whether it should go on."""
+        with suppress(OSError):
+            (self.board / job).touch()
+            with (self.board / job).open("r+") as file:  # never emptied, so a reader always finds a number
+                file.write(f"{steps:20}")
+        return self.is_open
+
+    def steps(self) -> dict[str, int]:
+        """The progress of the jobs that have started."""
+        progress = {}
+        with suppress(OSError):
+            for path in self.board.iterdir():
+                progress[path.name] = int(path.read_text() or 0)
+        return progress
+
+
+def error_of(job_folder: Path) -> str | None:
+    with suppress(FileNotFoundError):
+        return (job_folder / ERROR).read_text(encoding="utf-8").partition("\n")[0]
+    return None

@@ -1,0 +1,128 @@
+"""Output folders, atomic writes and versioned files."""
+
+import csv
+import io
+import json
+import os
+import secrets
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from rarediag.errors import UserError
+
+FORMAT = 1
+SUMMARY = "summary.json"
+CONFIG = "config.yaml"
+
+
+def folder_for(out: str | None, command: str) -> Path:
+    """The folder that `out=` names, or else a new name under outputs/."""
+    if out is not None:
+        return Path(out).expanduser()
+    return Path("outputs") / f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{command}_{secrets.token_hex(3)}"
+
+
+@contextmanager
+def holding(folder: Path, patience: float = 0) -> Iterator[None]:
+    """Create `folder`, and keep other processes out of it. The system drops the lock however the process ends."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / ".lock")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire(timeout=patience)
+    except Timeout:
+        raise UserError(f"{folder} is in use by another rarediag process") from None
+    except OSError as error:
+        reason = "it is a file, not a folder" if isinstance(error, FileExistsError) else error.strerror
+        raise UserError(f"cannot write to {folder}: {reason}") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def require_empty(folder: Path) -> None:
+    if any(not path.name.startswith(".") for path in folder.iterdir()):
+        raise UserError(f"{folder} already holds other files, and nothing is overwritten; give another out=")
+
+
+@contextmanager
+def new_folder(out: str | None, command: str) -> Iterator[Path]:
+    """An empty folder, held for one command's results."""
+    folder = folder_for(out, command)
+    with holding(folder):
+        require_empty(folder)
+        yield folder
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write, which then takes the place of `path`. A reader sees the old file or the new, never a part."""
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise UserError(f"cannot write {path}: {error.strerror or error}") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write(path: Path, content: bytes | str) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def write_table(path: Path, columns: Mapping[str, Iterable[Any]]) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_cell, columns))
+    writer.writerows(zip(*(map(_cell, column) for column in columns.values()), strict=True))
+    write(path, text.getvalue())
+
+
+def as_text(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return as_text(value)
+    if isinstance(value, float):
+        return "" if value != value else f"{value:.12g}"
+    return value
+
+
+def write_record(path: Path, record: Mapping[str, Any]) -> None:
+    """A JSON or YAML file, by its suffix, that carries its format's version."""
+    record = {"format": FORMAT, **record}
+    if path.suffix == ".json":
+        write(path, json.dumps(record, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+    else:
+        write(path, yaml.safe_dump(record, sort_keys=False, allow_unicode=True))
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    try:
+        record = (json.loads if path.suffix == ".json" else yaml.safe_load)(path.read_bytes())
+    except (ValueError, yaml.YAMLError):
+        record = None
+    return versioned(record, path)
+
+
+def versioned(record: Any, path: Path) -> dict[str, Any]:
+    """`record` without its version, once that is known to be ours."""
+    if not isinstance(record, dict) or not isinstance(record.get("format"), int):
+        raise UserError(f"{path} is damaged, or was not written by rarediag")
+    if record["format"] != FORMAT:
+        raise UserError(f"{path} has format {record['format']}; upgrade rarediag to open it")
+    return {key: value for key, value in record.items() if key != "format"}
