@@ -20,7 +20,8 @@ class MaskedActorCritic(ActorCriticPolicy):
         log_chances = self._logits(obs).log_softmax(dim=1)
         # The largest log-probability plus Gumbel noise is a draw from the distribution.
         noise = 0 if deterministic else np.random.gumbel(size=log_chances.shape)
-        actions = torch.from_numpy((log_chances.detach().numpy() + noise).argmax(axis=1, keepdims=True))
+        noisy = mask_scores(self.observation_space, obs.numpy(), log_chances.detach().numpy() + noise)
+        actions = torch.from_numpy(noisy.argmax(axis=1, keepdims=True))
         return actions[:, 0], self.predict_values(obs), log_chances.gather(1, actions)[:, 0]
 
     def evaluate_actions(self, obs: Any, actions: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:

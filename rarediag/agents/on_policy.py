@@ -16,7 +16,7 @@ from rarediag.agents.optimizers import RMSprop
 class ScaledRolloutBuffer(RolloutBuffer):
     """Stores rewards in units of a typical consultation's cost."""
 
-    def add(self, obs: np.ndarray, action: np.ndarray, reward: np.ndarray, *args: Any) -> None:  # type: ignore[override]
+    def add(self, obs: np.ndarray, action: np.ndarray, reward: np.ndarray, *args: Any) -> None:
         super().add(obs, action, reward / cost_unit(self.observation_space), *args)
 
 

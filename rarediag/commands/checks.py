@@ -71,7 +71,7 @@ _BY_TYPE = {bool: SWITCH, int: whole(1), float: AMOUNT, list: NAMES}
 
 def checked(config: dict[str, Any], defaults: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """`defaults` is flat. A key may be null only if its default is."""
-    result = {}
+    result: dict[str, Any] = {}
     for name, value in config.items():
         key = prefix + name
         if key not in defaults:

@@ -48,7 +48,7 @@ def request(command: str, arguments: list[str], multirun: bool, config_dir: str 
             raise UserError(f"--config-dir: no folder at {config_dir}")
         for_hydra.append(f"hydra.searchpath=['file://{Path(config_dir).resolve()}']")
     with _hydra() as loader:
-        return _Composer(command, for_hydra, loader, own_files=config_dir is not None).request(texts, multirun)
+        return _Composer(command, for_hydra, loader).request(texts, multirun)
 
 
 @contextmanager
@@ -61,12 +61,10 @@ def _hydra() -> Iterator[ConfigLoader]:
 
 
 class _Composer:
-    def __init__(self, command: str, for_hydra: list[str], loader: ConfigLoader, own_files: bool) -> None:
+    def __init__(self, command: str, for_hydra: list[str], loader: ConfigLoader) -> None:
         self._command, self._for_hydra, self._loader = command, for_hydra, loader
         self._groups = GROUPS.get(command, ())
         self._composed = cache(self._compose)
-        if own_files:  # a first composition adds the user's folder to the search path
-            self._composed()
 
     def request(self, texts: dict[str, str], multirun: bool) -> Request:
         preset = (("experiment", texts.pop("experiment")),) if "experiment" in texts and self._groups else ()
@@ -93,9 +91,12 @@ class _Composer:
                 raise UserError(unknown("key", key, [*self._groups, *(name.removesuffix(".name") for name in known)]))
         return Request([_job(base, chosen) for base, chosen in jobs], multirun or count > 1, master, self._loader)
 
+    def _options(self, group: str) -> list[str]:
+        return self._loader.get_group_options(group, config_name=self._command, overrides=self._for_hydra)
+
     def _compose(self, *groups: tuple[str, str]) -> tuple[DictConfig, Config]:
         for group, option in groups:
-            if option not in (options := self._loader.get_group_options(group)):
+            if option not in (options := self._options(group)):
                 raise UserError(unknown("algorithm" if group == "algo" else group, option, options))
         arguments = [*self._for_hydra, *(f"{group}={option}" for group, option in groups)]
         master = hydra.compose(self._command, arguments, return_hydra_config=True)

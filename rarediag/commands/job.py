@@ -13,7 +13,7 @@ from typing import Any
 
 from rarediag import store
 from rarediag.errors import Stopped, UserError, one_line
-from rarediag.runs.folder import CHECKPOINT, FIGURE, is_finished
+from rarediag.runs.folder import CHECKPOINT, FIGURE, Settings, is_finished
 from rarediag.runs.sweep import ERROR, Launch
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -32,7 +32,6 @@ def complete(folder: Path, watch: Callable[[int], bool], tensorboard: bool) -> N
 
 def draw_curves(folder: Path, curves: Any, summary: dict[str, Any], into: Path | None = None) -> None:
     from rarediag.report.curve_figures import run_curves
-    from rarediag.runs.folder import Settings
 
     settings = Settings.read(folder)
     title = f"{settings.label} on {Path(settings.env['name']).name}, seed {settings.seed}"

@@ -45,7 +45,7 @@ def choices(key: str, text: str, may_sweep: bool, loader: ConfigLoader) -> list[
     if key in NAME_LIST_KEYS:
         return [_names(key, text)]
     try:
-        override = OverridesParser.create(loader).parse_override(f"{key}={text}")
+        (override,) = OverridesParser.create(loader).parse_overrides([f"{key}={text}"])
         if not override.is_sweep_override():
             return [override.value()]
         values = [value for value, _ in zip(override.sweep_iterator(), range(MAX_JOBS + 1), strict=False)]
@@ -64,7 +64,6 @@ def _path(text: str) -> str | None:
 
 
 def _names(key: str, text: str) -> list[str]:
-    text = _path(text) if text[1:2] == "[" else text  # type: ignore[assignment]
     try:
         names = yaml.load(text if text.lstrip().startswith("[") else f"[{text}]", yaml.BaseLoader)
     except yaml.YAMLError:

@@ -12,7 +12,7 @@ from rarediag.commands.compose import Config, Request
 from rarediag.commands.shared import for_each_job, full_order, scenario_of
 from rarediag.errors import UserError
 from rarediag.exact.advice import Option, option, planned_options, posterior
-from rarediag.exact.assessment import DEFAULT_TAIL, describe
+from rarediag.exact.assessment import DEFAULT_TAIL, describe, regret
 from rarediag.exact.budget import Budget
 from rarediag.exact.objective import MEAN, Objective
 from rarediag.model import RuleScenario
@@ -34,17 +34,20 @@ def _recommend(config: Config) -> None:
     seen = scenario.indices(config["seen"])
     chances = posterior(scenario, seen)
     policy = None
+    source: dict[str, Any]
     if run:
         if objective != MEAN:
             raise UserError("alpha= and cvar= are for the planner; a trained policy keeps the objective it learned")
         policy = _policy(run, scenario)
-        options, source = _policy_options(scenario, seen, policy), {"ranked_by": Settings.read(run).label}
+        options, settings = _policy_options(scenario, seen, policy), Settings.read(run)
+        better = _better_option(options, Objective(settings.alpha))
+        source = {"ranked_by": settings.label, "better": better and scenario.specialists[better.order[0]]}
     else:
         options, proven = planned_options(scenario, seen, objective, Budget(config["seconds"]))
-        source = {"ranked_by": "planner", "objective": objective.name, "proven": proven}  # type: ignore[dict-item]
+        source = {"ranked_by": "planner", "objective": objective.name, "proven": proven}
 
     likeliest = [d for d in np.argsort(-chances, kind="stable") if chances[d] > 0]
-    advice = source | {
+    advice: dict[str, Any] = source | {
         "seen": scenario.names(seen),
         "tail": objective.cvar or DEFAULT_TAIL,
         "next": [_row(scenario, each, objective) | _opinion(policy, seen, each.order[0]) for each in options],
@@ -74,6 +77,12 @@ def _policy_options(scenario: RuleScenario, seen: list[int], policy: "Policy") -
     """In the agent's own order of preference, each followed by its greedy policy."""
     ranked = np.argsort(-policy.scores(np.array([set_of(seen)]))[0], kind="stable")[: scenario.n - len(seen)]
     return [option(scenario, seen, policy.order([*seen, int(i)])[len(seen) :]) for i in ranked]
+
+
+def _better_option(options: list[Option], objective: Objective) -> Option | None:
+    """One that does better than the agent's first choice, by the agent's own objective."""
+    best = min(options, key=lambda each: objective.score(each.remaining))
+    return best if regret(objective.score(options[0].remaining), objective.score(best.remaining)) else None
 
 
 def _row(scenario: RuleScenario, each: Option, objective: Objective) -> dict[str, Any]:

@@ -19,8 +19,10 @@ def run_curves(title: str, curves: Mapping[str, Any], summary: Mapping[str, Any]
     optimum = summary["optimum"]
     with sheet(title, columns=2, size=_PANEL_SIZE) as drawing:
         for panel, (moment, sign, name) in zip(drawing.panels, _PANELS, strict=True):
-            panel.plot(curves["step"], curves[f"reward_{moment}_smooth"], color=BLUE, label="sampled, smoothed")
-            panel.plot(curves["step"], curves[f"exact_reward_{moment}"], color=VERMILION, linewidth=1, label="exact")
+            panel.plot(
+                curves["step"], curves[f"reward_{moment}_smooth"], color=BLUE, linewidth=2.2, label="sampled, smoothed"
+            )
+            panel.plot(curves["step"], curves[f"exact_reward_{moment}"], color=VERMILION, linewidth=0.6, label="exact")
             label = f"{'optimum' if optimum['proven'] else 'best found'} for {summary['objective']['name']}"
             panel.axhline(sign * optimum["cost"][moment], color=BLACK, linestyle="--", linewidth=1, label=label)
             panel.axhline(sign * summary["wandering"]["cost"][moment], color=GREY, linestyle=":", label="wandering")

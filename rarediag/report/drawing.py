@@ -49,7 +49,7 @@ class Sheet:
             for handle, text in zip(*panel.get_legend_handles_labels(), strict=True)
         }
         labels = [shortened(label, int(width * 12)) for label in entries]
-        columns = max(1, min(len(labels), int(width / (0.7 + 0.08 * max(map(len, labels), default=0)))))
+        columns = max(1, min(len(labels), int(width / (0.65 + 0.072 * max(map(len, labels), default=0)))))
         legend_height = _LINE * -(-len(labels) // columns) + 0.1
         figure.set_size_inches(width, height := height + legend_height)
         figure.subplots_adjust(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -24,10 +25,11 @@ def frontier_figure(title: str, frontier: Frontier, marks: Mapping[str, Sequence
         panel.plot(*points.T, color=GREY, linewidth=0.8, drawstyle="steps-post")
         panel.plot(*points[~dominated].T, "o", color=BLACK, markersize=4, label=name)
         if dominated.any():
-            panel.plot(*points[dominated].T, "x", color=GREY, markersize=4, label="on it, but helps no one")
+            panel.plot(*points[dominated].T, "x", color=GREY, markersize=4, label="on it, but dominated")
         for (label, places), colour, marker in zip(marks.items(), cycle(COLOURS), cycle(MARKERS), strict=False):
-            style = {"markersize": 9, "markerfacecolor": "none", "markeredgewidth": 1.5}
-            panel.plot(*np.transpose(places), marker, color=colour, label=label, **style)  # type: ignore[arg-type]
+            colour = GREY if label == "wandering" else colour
+            style: dict[str, Any] = {"markersize": 9, "markerfacecolor": "none", "markeredgewidth": 1.5}
+            panel.plot(*np.transpose(places), marker, color=colour, label=label, **style)
         panel.set(xlabel="mean cost", ylabel="variance of the cost")
     return drawing.png
 
@@ -39,7 +41,7 @@ def diagnosed_figure(title: str, by_consultation: Mapping[str, np.ndarray]) -> b
         styles = line_styles()
         for i, (label, shares) in enumerate(by_consultation.items()):
             if i == 0:
-                style = {"color": BLACK, "alpha": 0.25, "linewidth": 6}
+                style: dict[str, Any] = {"color": BLACK, "alpha": 0.25, "linewidth": 6}
             else:
                 style = {"color": GREY, "linestyle": ":"} if label == "wandering" else next(styles)
                 style = style | {"marker": MARKERS[i % len(MARKERS)], "markersize": 4 if len(shares) < 25 else 0}

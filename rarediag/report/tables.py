@@ -99,6 +99,11 @@ def next_table(advice: Mapping[str, Any]) -> Table:
         ranking = f"Ranked by its {advice['objective']}, with {way_on} after that visit."
     else:
         ranking = f"Ranked by the agent ({advice['ranked_by']}), whose policy follows that visit."
+        if advice["better"]:
+            ranking += (
+                f" The agent errs here: by the exact figures {advice['better']} is the better choice. Agents are least "
+                "reliable off their usual path; without run= the planner answers."
+            )
     title = f"Whom to see after {', '.join(advice['seen'])}" if advice["seen"] else "Whom to see first"
     note = f"The figures are of the cost that remains, that visit included. {ranking}"
     return Table(title, [*header, *(f"agent's {key}" for key in opinions)], rows, note)
@@ -134,9 +139,9 @@ def results_table(title: str, groups: Iterable[tuple[str, Mapping[str, Any]]]) -
             ]
         )
     note = (
-        "Exact figures of the final policies, averaged over seeds, with a 95% bootstrap interval. Regret is against the "
-        "optimum of each setting's own objective. Steps and seconds are those after which the policy stays optimal: "
-        "medians over the seeds that get there."
+        "Exact figures of the final policies, averaged over seeds, with a 95% bootstrap interval. Regret is against "
+        "the optimum of each setting's own objective. Steps and seconds are those after which the policy stays "
+        "optimal: medians over the seeds that get there."
     )
     if unproven:
         note += " Not every optimum is proven, so regret is against the best order found."

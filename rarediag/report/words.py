@@ -23,7 +23,8 @@ def regret(summary: Summary) -> str:
         )
     return (
         f"Regret {100 * summary['regret']:.3g}% against the best order found, which is not proven optimal: "
-        f"its {name} is {_pair(summary['score'], optimum['score'])}, and no order is below {number(optimum['lower_bound'])}."
+        f"its {name} is {_pair(summary['score'], optimum['score'])}, "
+        f"and no order is below {number(optimum['lower_bound'])}."
     )
 
 

@@ -1,4 +1,4 @@
-"""A sweep's folder: its list of jobs, and how jobs in other processes, or on other machines, are watched and stopped."""
+"""A sweep's folder: its list of jobs, and how jobs in other processes or on other machines are watched and stopped."""
 
 import re
 import secrets
@@ -68,7 +68,7 @@ def bind_sweep(folder: Path, jobs: dict[str, Settings]) -> dict[str, Settings]:
 
 @dataclass(frozen=True)
 class Launch:
-    """One attempt at a sweep's unfinished jobs. They leave word in its `board`, a folder, and stop once that is gone."""
+    """One attempt at a sweep's unfinished jobs. They post to its `board`, a folder, and stop once that is gone."""
 
     board: Path
 

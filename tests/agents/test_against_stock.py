@@ -1,0 +1,102 @@
+"""One update of each agent, against its unmodified parent's from the same weights and the same batch."""
+
+import copy
+
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import QRDQN
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.logger import Logger
+
+from rarediag.agents import MaskedA2C, MaskedDQN, MaskedPPO, MaskedQRDQN, VarianceQRDQN
+from rarediag.agents.actor_critic import MaskedActorCritic
+from rarediag.envs.batched import BatchedPathways
+from rarediag.model.sets import members
+
+
+def stock_layout(network):
+    """A `ValueNetwork`'s parameters as those of SB3's one linear head."""
+    weight, bias = network.weight.permute(2, 0, 1).flatten(0, 1), network.bias.permute(2, 0, 1).flatten()
+    return [*network.trunk.parameters(), weight, bias]
+
+
+def update(agent, *arguments):
+    agent.set_logger(Logger(None, []))
+    np.random.seed(1)
+    agent.train(*arguments)
+
+
+@pytest.mark.parametrize("n_steps", [1, 3])
+@pytest.mark.parametrize(
+    ("ours", "own", "parent", "policy_kwargs"),
+    [(MaskedDQN, {"huber": True}, DQN, {}), (MaskedQRDQN, {"kappa": 1}, QRDQN, {"n_quantiles": 7})],
+)
+def test_value_updates(ours, own, parent, policy_kwargs, n_steps):
+    shared = {"gamma": 0.9, "learning_rate": 0.01, "learning_starts": 10**6, "buffer_size": 500, "n_steps": n_steps}
+    agent = ours("MlpPolicy", "CartPole-v1", policy_kwargs=policy_kwargs, seed=0, **own, **shared).learn(300)
+    stock = parent("MlpPolicy", "CartPole-v1", policy_kwargs=dict(policy_kwargs), **shared)
+    stock.replay_buffer = agent.replay_buffer
+    stock_networks = list(stock.policy.children())
+    with torch.no_grad():
+        agent.policy.networks[1].weight.mul_(-3)  # so that the two networks disagree
+        for network, stock_network in zip(agent.policy.networks, stock_networks, strict=True):
+            for source, target in zip(stock_layout(network), stock_network.parameters(), strict=True):
+                target.copy_(source)
+    update(agent, 3, 24)
+    update(stock, 3, 24)
+    for found, expected in zip(stock_layout(agent.policy.networks[0]), stock_networks[0].parameters(), strict=True):
+        torch.testing.assert_close(found, expected, atol=2e-5, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("ours", "parent", "settings"),
+    [
+        (MaskedPPO, PPO, {"n_steps": 48, "batch_size": 16, "n_epochs": 2, "learning_rate": 0.01}),
+        (MaskedA2C, A2C, {"n_steps": 12}),
+        (MaskedA2C, A2C, {"n_steps": 12, "use_rms_prop": False, "normalize_advantage": True}),
+    ],
+)
+def test_on_policy_updates(ours, parent, settings):
+    settings = settings | {"gamma": 0.9, "ent_coef": 0.1}
+    agent, stock = ours("MlpPolicy", "CartPole-v1", seed=0, **settings), parent("MlpPolicy", "CartPole-v1", **settings)
+    stock.policy.load_state_dict(agent.policy.state_dict())
+    _, callback = agent._setup_learn(1000)
+    agent.collect_rollouts(agent.env, callback, agent.rollout_buffer, agent.n_steps)
+    stock.rollout_buffer = copy.deepcopy(agent.rollout_buffer)
+    update(agent)
+    update(stock)
+    torch.testing.assert_close(agent.policy.state_dict(), stock.policy.state_dict(), atol=2e-5, rtol=0)
+
+
+def test_the_masked_policy_is_sb3_contribs():
+    env = BatchedPathways("doctors5", 1)
+    spaces = env.observation_space, env.action_space, lambda _: 0.1
+    ours, stock = MaskedActorCritic(*spaces), MaskableActorCriticPolicy(*spaces)
+    with torch.no_grad():
+        ours.action_net.weight.mul_(100)
+    stock.load_state_dict(ours.state_dict())
+    seen = members(np.arange(31), 5)
+    observations = torch.tensor(seen, dtype=torch.int8)
+    actions, *_ = ours(observations)
+    torch.testing.assert_close(
+        ours.evaluate_actions(observations, actions), stock.evaluate_actions(observations, actions, ~seen)
+    )
+    drawn = np.bincount(ours(observations[[5] * 20_000])[0], minlength=5) / 20_000
+    np.testing.assert_allclose(drawn, ours.probabilities(observations.numpy())[5], atol=0.015)
+
+
+@pytest.mark.parametrize("double_q", [False, True])
+def test_the_penalised_rule_picks_the_targets_action_among_the_unseen(double_q):
+    agent = VarianceQRDQN(
+        "MlpPolicy", BatchedPathways("doctors5", 1), 2.0, {"n_quantiles": 7}, double_q=double_q, seed=0
+    )
+    observations = members(np.arange(31).repeat(2), 5).view(np.int8)
+    with torch.no_grad():
+        agent.quantile_net_target.weight.normal_()
+        online, target = (network(torch.tensor(observations)).numpy() for network in agent.policy.networks)
+    judge = online if double_q else target
+    actions = np.where(observations, -np.inf, judge.mean(axis=1) - 2 * judge.std(axis=1)).argmax(axis=1)
+    for _ in range(2):  # the second time from the cache
+        np.testing.assert_allclose(agent._next_values(observations), np.sort(target[range(62), :, actions]), atol=1e-5)

@@ -1,0 +1,124 @@
+"""solve, evaluate and recommend."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from rarediag.model import load_scenario
+from tests import truth
+
+DOCTORS5 = load_scenario("doctors5")
+ORDER = "[oncologist,cardiologist,neurologist,dermatologist,radiologist]"
+
+
+@pytest.fixture
+def shuffled(tmp_path):
+    """doctors5 with its specialists listed in another order, and in capitals."""
+    text = (Path(__file__).parents[2] / "conf/env/doctors5.yaml").read_text()
+    roster = "[Dermatologist, Radiologist, Neurologist, Cardiologist, Oncologist]"
+    (tmp_path / "shuffled.yaml").write_text(text.replace(f"[{', '.join(DOCTORS5.specialists)}]", roster))
+    return "shuffled.yaml"
+
+
+def test_solve_warns_of_a_dominated_optimum(rarediag, summary):
+    printed = rarediag("solve alpha=1 out=a").out
+    result = summary("a")
+    assert (result["score"], result["lower_bound"]) == pytest.approx((8.015742, 8.015742))
+    assert result["proven"] is True
+    assert all(text in printed for text in ("stochastically dominated", "0.200 more", "cvar=", "greedy", "most needed"))
+    assert len(pd.read_csv("a/frontier.csv")) == 21
+    assert "stochastically" not in rarediag("solve env=doctors5 alpha=1").out
+
+
+def test_solve_with_a_fixed_opening(rarediag, summary):
+    printed = rarediag("solve env=doctors5 'first=[Radiologist, neurologist]' out=a").out
+    best = min(truth.score(*order) for order in truth.every_order(DOCTORS5, [4, 0]))
+    assert summary("a")["order"][:2] == ["radiologist", "neurologist"]
+    assert (summary("a")["score"], summary("a")["optimum"]["score"]) == pytest.approx((best, 3.2672))
+    assert f"Fixing the opening costs {best - 3.2672:.3f}" in printed
+
+
+def test_solve_out_of_time_says_so(rarediag, summary):
+    assert "Not proven" in rarediag("solve seconds=0 out=a").out
+    assert summary("a")["proven"] is False
+    assert summary("a")["lower_bound"] < 5.439583 <= summary("a")["score"] + 1e-6
+
+
+def test_evaluate_a_typed_order(rarediag, summary):
+    rarediag(f"evaluate env=doctors5 order={ORDER} cvar=0.25 out=a")
+    assert summary("a")["cost"] == pytest.approx(
+        {"mean": 3.2672, "variance": 2.180871, "std": 2.180871**0.5, "median": 4, "p90": 5, "cvar": 4.983467}
+    )
+    assert summary("a")["last_rule_share"] == pytest.approx((0.2**2 + 0.4**4 * 0.1 + 0.8**4) / 3)
+    assert pd.read_csv("a/diseases.csv")["disease"].tolist() == list(DOCTORS5.diseases)
+
+
+def test_evaluate_a_run_on_another_scenario(rarediag, summary, trained, shuffled):
+    run = trained("ppo")
+    rarediag(f"evaluate run={run} stochastic=true out=own")
+    rarediag(f"evaluate run={run} stochastic=true env={shuffled} out=other")
+    assert summary("own")["cost"] == summary(run)["cost"] == pytest.approx(summary("other")["cost"])
+    assert summary("own")["sampling"]["cost"] == pytest.approx(summary("other")["sampling"]["cost"])
+    assert summary("own")["sampling"]["cost"]["mean"] > summary("own")["cost"]["mean"]
+
+
+@pytest.mark.parametrize("seen", [[0, 1], [3, 4], [4, 3], []])
+def test_the_planners_advice_agrees_with_brute_force(rarediag, seen):
+    advice = json.loads(rarediag(f"recommend env=doctors5 seen=[{','.join(DOCTORS5.names(seen))}] json=true").out)
+    for row in advice["next"]:
+        rests = [
+            shares[len(seen) :]
+            for _, shares in truth.every_order(DOCTORS5, [*seen, *DOCTORS5.indices([row["specialist"]])])
+        ]
+        best = min(rest @ np.arange(1, len(rest) + 1) / rest.sum() for rest in rests)
+        assert (row["remaining"]["mean"], row["chance"]) == pytest.approx((best, rests[0][0] / rests[0].sum()))
+    means = [round(row["remaining"]["mean"], 9) for row in advice["next"]]
+    assert (means, len(means)) == (sorted(means), 5 - len(seen))
+    left = DOCTORS5.prevalence - truth.diagnosed_at(DOCTORS5, seen).sum(axis=1)
+    assert [row["probability"] for row in advice["diseases"]] == pytest.approx(sorted(left / left.sum(), reverse=True))
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(("algo", "opinion"), [("qrdqn_var", "agent's std"), ("ppo", "agent's probability")])
+def test_an_agents_advice_is_that_of_the_thesiss_figure_7(rarediag, summary, trained, shuffled, algo, opinion):
+    line = f"recommend run={trained(algo)} seen=[NEUROLOGIST,cardiologist]"
+    printed = rarediag(f"{line} figure=true out=a").out
+    assert all(text in printed for text in (opinion, "not medical advice"))
+    assert (summary("a")["better"] or summary("a")["next"][0]["specialist"]) == "dermatologist"
+    assert ("The agent errs" in printed) == bool(summary("a")["better"])
+    assert Path("a/distributions.png").exists()
+    rarediag(f"{line} env={shuffled} out=b")
+    assert [row["agent"] for row in summary("b")["next"]] == [row["agent"] for row in summary("a")["next"]]
+
+
+def test_several_objectives_in_one_command(rarediag, summary):
+    rarediag("solve -m env=doctors5 cvar=0.25,0.5 out=a")
+    assert [summary(f"a/{i}")["score"] for i in (0, 1)] == pytest.approx([4.898133, 4.449067])
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("solve alpha=1 cvar=0.1", "two different objectives"),
+        ("solve cvar=10", "at most 1"),
+        ("solve first=[oncologist,Oncologist]", "named twice"),
+        ("evaluate", "either run=DIR or order="),
+        ("evaluate env=doctors5 order=[oncologist]", "lacks neurologist, cardiologist"),
+        ("evaluate run=nowhere", "no run at nowhere"),
+        ("recommend seen=[nuerologist]", "did you mean 'neurologist'"),
+        ("recommend seen=[a,[b]", "takes a list"),
+        (f"recommend env=doctors5 seen={ORDER}", "no one left"),
+        ("report", "needs run="),
+        ("slove", "did you mean 'solve'"),
+    ],
+)
+def test_refusals(refusal, line, cause):
+    assert cause in refusal(line)
+    assert not list(Path().iterdir())
+
+
+def test_a_policy_needs_its_own_specialists(refusal, trained):
+    assert "lacks generalist" in refusal(f"evaluate run={trained('ppo')} env=doctors10")

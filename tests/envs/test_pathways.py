@@ -1,0 +1,72 @@
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env as gymnasium_check
+from stable_baselines3.common.env_checker import check_env as sb3_check
+
+from rarediag.envs import PathwayEnv
+from rarediag.envs.batched import BatchedPathways
+from rarediag.model.generate import random_scenario
+from tests import truth
+
+SCENARIO = random_scenario(2, 5, 4)
+ORDER = np.array([3, 0, 4, 2, 1])
+MEAN = truth.moments(np.cumsum(SCENARIO.costs[ORDER]), truth.diagnosed_at(SCENARIO, ORDER).sum(axis=0))[0]
+
+
+@pytest.mark.filterwarnings("error")
+def test_both_checkers_pass():
+    env = gymnasium.make("rarediag/Pathway-v0", scenario="doctors5")
+    gymnasium_check(env.unwrapped)
+    sb3_check(env)
+    assert env.reset(seed=0)[1]["action_mask"].tolist() == [1] * 5
+
+
+def test_one_environment_gives_the_true_mean():
+    env, total = PathwayEnv(SCENARIO), 0
+    env.reset(seed=0)
+    for _ in range(4000):
+        env.reset()
+        for specialist in ORDER:
+            _, reward, diagnosed, *_ = env.step(specialist)
+            total -= reward
+            if diagnosed:
+                break
+    assert total / 4000 == pytest.approx(MEAN, rel=0.03)
+
+
+def test_a_repeated_visit_is_paid_for_and_changes_nothing():
+    env = PathwayEnv("doctors10")
+    env.reset(seed=0)
+    steps = [env.step(3) for _ in range(100)]
+    assert {(seen.sum(), reward, diagnosed) for seen, reward, diagnosed, *_ in steps} == {(1, -1, False)}
+    assert [step[3] for step in steps] == [False] * 99 + [True]
+
+
+def rewards(seed, steps):
+    env = BatchedPathways(SCENARIO, 50)
+    env.seed(seed)
+    seen, rows = env.reset(), []
+    for _ in range(steps):
+        seen, reward, *_ = env.step(ORDER[seen.sum(axis=1)])
+        rows.append(reward)
+    return env, np.array(rows)
+
+
+def test_the_batched_twin_gives_the_true_mean():
+    env, _ = rewards(0, 2000)
+    assert env.total_cost / env.episodes == pytest.approx(MEAN, rel=0.01)
+
+
+def test_neighbouring_seeds_share_no_stream():
+    streams = [{column.tobytes() for column in rewards(seed, 200)[1].T} for seed in (0, 0, 1)]
+    assert streams[0] == streams[1]
+    assert not streams[0] & streams[2]
+
+
+def test_the_batched_twin_refuses_a_repeat():
+    env = BatchedPathways("doctors10", 2)
+    env.reset()
+    env.step(np.array([0, 1]))
+    with pytest.raises(ValueError, match="has not seen"):
+        env.step(np.array([2, 1]))
