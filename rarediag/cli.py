@@ -15,6 +15,9 @@ COMMANDS = {
     "evaluate": "give the exact outcomes of a trained policy or a typed order",
     "recommend": "rank the next specialists for one patient",
     "report": "rebuild the tables, figures and page of a run or a sweep",
+    "simulate": "write a log of sampled patients",
+    "fit": "learn a scenario from a patient log, with a plan and a verdict on it",
+    "estimators": "plot each estimator's parameter error against the number of patients",
 }
 USAGE = "rarediag COMMAND [key=value ...] [-m] [--cfg job] [--config-dir DIR] [--help]"
 

@@ -31,10 +31,10 @@ def one_of(*words: str) -> Rule:
     return Rule(" or ".join(words), lambda value: str(value).casefold() in words, str.casefold)
 
 
-def list_of(rule: Rule, wanted: str) -> Rule:
+def list_of(rule: Rule, wanted: str, fewest: int = 0) -> Rule:
     return Rule(
         wanted,
-        lambda values: isinstance(values, list) and all(map(rule.accepts, values)),
+        lambda values: isinstance(values, list) and len(values) >= fewest and all(map(rule.accepts, values)),
         lambda values: list(map(rule.convert, values)),
     )
 
@@ -42,6 +42,9 @@ def list_of(rule: Rule, wanted: str) -> Rule:
 SWITCH = Rule("true or false", lambda value: isinstance(value, bool))
 TEXT = Rule("text", lambda value: isinstance(value, str | int), str)
 NAMES = list_of(TEXT, "a list of names")
+ONE_OR_MORE_NAMES = Rule(
+    "a name, or a list of names", lambda value: bool(value) and (isinstance(value, str) or NAMES.accepts(value))
+)
 AMOUNT = real("a number from 0 to 1e12", lambda value: 0 <= value <= 1e12)
 POSITIVE = real("a positive number", lambda value: value > 0)
 SHARE = real("a number from 0 to 1", lambda value: 0 <= value <= 1)
@@ -56,6 +59,17 @@ RULES = {
     "env.draw": one_of("per_visit", "once"),
     "evaluation.points": whole(1, 100_000),
     "evaluation.patients": whole(2, 1_000_000),
+    "patients": whole(1, 100_000_000),
+    "dropout": SHARE,
+    "wandering": one_of("own", "random"),
+    "diseases": one_of("diagnosed", "all", "none"),
+    "layout": one_of("long", "table"),
+    "dates": one_of("dayfirst", "monthfirst"),
+    "estimator": one_of("shrink", "mle", "dirichlet"),
+    "top": whole(1, 62),
+    "sizes": list_of(whole(1, 3_000_000), "a list of numbers of patients, up to 3,000,000", fewest=1),
+    **dict.fromkeys(["pseudocount", "prior_patients"], POSITIVE),
+    **dict.fromkeys(["columns.patient", "diagnosis_columns.patient"], ONE_OR_MORE_NAMES),
     "algo.batch_size": whole(2, 2**20),
     "algo.n_quantiles": whole(1, 10_000),
     "algo.learning_starts": whole(0),

@@ -111,7 +111,7 @@ class _Composer:
 def _job(base: Config, chosen: dict[str, Any]) -> Config:
     """In a sweep over algorithms, a hyperparameter goes to those that have it."""
     known, config = flatten(base), copy.deepcopy(base)
-    literal = {key: value for key, value in chosen.items() if key in overrides.PATH_KEYS + overrides.NAME_LIST_KEYS}
+    literal = {key: value for key, value in chosen.items() if overrides.is_literal(key)}
 
     def assign(values: dict[str, Any]) -> None:
         for key in values.keys() & known.keys():

@@ -1,16 +1,13 @@
 """`rarediag evaluate`: the exact outcomes of a trained policy or a typed order."""
 
-from pathlib import Path
-
 from rarediag import store
 from rarediag.commands import terminal
 from rarediag.commands.compose import Config, Request
-from rarediag.commands.shared import for_each_job, full_order, scenario_of
+from rarediag.commands.shared import for_each_job, given_order, policy_on, scenario_of
 from rarediag.errors import UserError
 from rarediag.exact.assessment import Yardstick
 from rarediag.exact.objective import Objective
-from rarediag.exact.outcomes import Outcomes, order_outcomes, stochastic_outcomes
-from rarediag.model import Scenario
+from rarediag.exact.outcomes import order_outcomes, stochastic_outcomes
 from rarediag.report import tables, words
 from rarediag.runs.folder import Settings, finished_run
 
@@ -24,25 +21,19 @@ def _evaluate(config: Config) -> None:
         raise UserError("evaluate needs either run=DIR or order=[a,b,…]")
     run = finished_run(config["run"]) if config["run"] else None
     scenario = scenario_of(config, run)
-    if run:  # a greedy policy is an order, so no network is needed
-        order = full_order(scenario, store.read_record(run / store.SUMMARY)["order"], "the run's policy")
-    else:
-        order = full_order(scenario, config["order"], "order")
-    keeps_own_alpha = run and config["alpha"] is None and config["cvar"] is None
-    objective = Objective(
-        Settings.read(run).alpha if run and keeps_own_alpha else config["alpha"] or 0.0, config["cvar"]
-    )
+    order, alpha = given_order(config, scenario, run), config["alpha"]
+    if run and alpha is None and config["cvar"] is None:
+        alpha = Settings.read(run).alpha
+    objective = Objective(alpha or 0.0, config["cvar"])
 
     with store.new_folder(config["out"], "evaluate") as folder:
         yardstick = Yardstick(scenario)
         summary, by_disease = yardstick.summary(order, objective), yardstick.by_disease(order)
         shares = {"policy": order_outcomes(scenario, order).by_consultation}
         if run and config["stochastic"]:
-            sampling = _as_it_samples(run, scenario)
-            summary["sampling"], shares["as it samples"] = (
-                yardstick.baseline(sampling, objective),
-                sampling.by_consultation,
-            )
+            sampling = stochastic_outcomes(scenario, policy_on(run, scenario).referrals)
+            summary["sampling"] = yardstick.baseline(sampling, objective)
+            shares["as it samples"] = sampling.by_consultation
         shares["wandering"] = yardstick.wandering.by_consultation
         store.write_record(folder / store.CONFIG, config)
         store.write_table(folder / "diseases.csv", by_disease)
@@ -52,12 +43,6 @@ def _evaluate(config: Config) -> None:
     terminal.show_order("Order", summary["order"])
     terminal.show(tables.against_optimum(summary, "this order"))
     terminal.explain(words.regret(summary), *words.cautions(summary))
-    terminal.show(tables.disease_table(by_disease))
+    terminal.show(tables.disease_table(by_disease).about(summary))
     terminal.explain(words.who_gains(by_disease))
     terminal.show_folder(folder)
-
-
-def _as_it_samples(run: Path, scenario: Scenario) -> Outcomes:
-    from rarediag.runs.policy import load_policy
-
-    return stochastic_outcomes(scenario, load_policy(run).on(scenario).referrals)

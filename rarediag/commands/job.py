@@ -32,9 +32,10 @@ def complete(folder: Path, watch: Callable[[int], bool], tensorboard: bool) -> N
 
 def draw_curves(folder: Path, curves: Any, summary: dict[str, Any], into: Path | None = None) -> None:
     from rarediag.report.curve_figures import run_curves
+    from rarediag.report.tables import subject
 
     settings = Settings.read(folder)
-    title = f"{settings.label} on {Path(settings.env['name']).name}, seed {settings.seed}"
+    title = f"{settings.label} on {subject(settings.env['name'], summary)}, seed {settings.seed}"
     store.write((into or folder) / FIGURE, run_curves(title, curves, summary))
 
 

@@ -11,8 +11,9 @@ from hydra.errors import HydraException
 
 from rarediag.errors import UserError
 
-PATH_KEYS = ("env.name", "out", "run")
-NAME_LIST_KEYS = ("first", "order", "seen")
+PATH_KEYS = ("env.name", "out", "run", "log", "diagnoses", "prior", "groups")
+NAME_LIST_KEYS = ("first", "order", "seen", "exclude")
+_COLUMN_GROUPS = ("columns.", "diagnosis_columns.")
 MAX_JOBS = 10_000
 
 _HYDRA_KEYS = ("hydra/launcher", "hydra.launcher.", "hydra.searchpath")
@@ -35,15 +36,21 @@ def split(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
     return texts, for_hydra
 
 
+def is_literal(key: str) -> bool:
+    return key in PATH_KEYS + NAME_LIST_KEYS or key.startswith(_COLUMN_GROUPS)
+
+
 def choices(key: str, text: str, may_sweep: bool, loader: ConfigLoader) -> list[Any]:
     """The one value that `text` stands for, or those that it sweeps."""
     if not text.strip() and key not in NAME_LIST_KEYS:
         raise UserError(f"{key}= has no value")
     if key in PATH_KEYS:
-        is_list = may_sweep and key != "out" and not Path(text).exists()
+        is_list = may_sweep and key not in ("out", "groups") and not Path(text).exists()
         return [_path(part) for part in (text.split(",") if is_list else [text])]
     if key in NAME_LIST_KEYS:
         return [_names(key, text)]
+    if key.startswith(_COLUMN_GROUPS):
+        return [_names(key, text) if key.endswith(".patient") and text.startswith("[") else _path(text)]
     try:
         (override,) = OverridesParser.create(loader).parse_overrides([f"{key}={text}"])
         if not override.is_sweep_override():

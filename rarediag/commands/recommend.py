@@ -9,13 +9,15 @@ import numpy as np
 from rarediag import store
 from rarediag.commands import terminal
 from rarediag.commands.compose import Config, Request
-from rarediag.commands.shared import for_each_job, full_order, scenario_of
+from rarediag.commands.shared import for_each_job, policy_on, scenario_of
 from rarediag.errors import UserError
 from rarediag.exact.advice import Option, option, planned_options, posterior
-from rarediag.exact.assessment import DEFAULT_TAIL, describe, regret
+from rarediag.exact.assessment import regret
 from rarediag.exact.budget import Budget
+from rarediag.exact.distribution import DEFAULT_TAIL
+from rarediag.exact.log_evidence import SUPPORTED, held_out_cost, is_validated, support
 from rarediag.exact.objective import MEAN, Objective
-from rarediag.model import RuleScenario
+from rarediag.model import Scenario
 from rarediag.model.sets import set_of
 from rarediag.report import tables, words
 from rarediag.runs.folder import Settings, finished_run
@@ -38,7 +40,7 @@ def _recommend(config: Config) -> None:
     if run:
         if objective != MEAN:
             raise UserError("alpha= and cvar= are for the planner; a trained policy keeps the objective it learned")
-        policy = _policy(run, scenario)
+        policy = policy_on(run, scenario)
         options, settings = _policy_options(scenario, seen, policy), Settings.read(run)
         better = _better_option(options, Objective(settings.alpha))
         source = {"ranked_by": settings.label, "better": better and scenario.specialists[better.order[0]]}
@@ -50,7 +52,7 @@ def _recommend(config: Config) -> None:
     advice: dict[str, Any] = source | {
         "seen": scenario.names(seen),
         "tail": objective.cvar or DEFAULT_TAIL,
-        "next": [_row(scenario, each, objective) | _opinion(policy, seen, each.order[0]) for each in options],
+        "next": [_row(scenario, seen, each, objective) | _opinion(policy, seen, each.order[0]) for each in options],
         "diseases": [{"disease": scenario.diseases[d], "probability": chances[d]} for d in likeliest],
         "notice": words.NOT_ADVICE,
     }
@@ -65,15 +67,7 @@ def _recommend(config: Config) -> None:
         terminal.show_folder(folder)
 
 
-def _policy(run: Path, scenario: RuleScenario) -> "Policy":
-    from rarediag.runs.policy import load_policy
-
-    policy = load_policy(run)
-    full_order(scenario, list(policy.specialists), "the run's policy")
-    return policy.on(scenario)
-
-
-def _policy_options(scenario: RuleScenario, seen: list[int], policy: "Policy") -> list[Option]:
+def _policy_options(scenario: Scenario, seen: list[int], policy: "Policy") -> list[Option]:
     """In the agent's own order of preference, each followed by its greedy policy."""
     ranked = np.argsort(-policy.scores(np.array([set_of(seen)]))[0], kind="stable")[: scenario.n - len(seen)]
     return [option(scenario, seen, policy.order([*seen, int(i)])[len(seen) :]) for i in ranked]
@@ -85,10 +79,21 @@ def _better_option(options: list[Option], objective: Objective) -> Option | None
     return best if regret(objective.score(options[0].remaining), objective.score(best.remaining)) else None
 
 
-def _row(scenario: RuleScenario, each: Option, objective: Objective) -> dict[str, Any]:
+def _row(scenario: Scenario, seen: list[int], each: Option, objective: Objective) -> dict[str, Any]:
     specialist, *then = scenario.names(each.order)
-    remaining = describe(each.remaining, objective.cvar or DEFAULT_TAIL)
-    return {"specialist": specialist, "chance": each.chance, "remaining": remaining, "then": then}
+    tail = objective.cvar or DEFAULT_TAIL
+    row: dict[str, Any] = {}
+    if is_validated(scenario):
+        order = [*seen, *each.order]
+        patients = support(scenario, order)[len(seen)]
+        row = {"patients": patients, "supported": patients >= SUPPORTED, "network_mean": each.remaining.mean}
+        each = each._replace(remaining=held_out_cost(scenario, order, len(seen)))
+    return {
+        "specialist": specialist,
+        "chance": each.chance,
+        "remaining": each.remaining.described(tail),
+        "then": then,
+    } | row
 
 
 def _opinion(policy: "Policy | None", seen: list[int], specialist: int) -> dict[str, Any]:
@@ -113,6 +118,7 @@ def _write(
                 for row, each in zip(advice["next"], options, strict=True)
             }
             title = f"After {', '.join(advice['seen'])}" if seen else "The first visit"
+            title += " (the network's own figures)" if "patients" in advice["next"][0] else ""
             store.write(folder / "distributions.png", distributions_figure(title, panels))
         store.write_record(folder / store.SUMMARY, advice)
     return folder

@@ -4,12 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rarediag import store
 from rarediag.commands.compose import Config, Request
 from rarediag.errors import UserError
 from rarediag.nested import flatten, typed
 
 if TYPE_CHECKING:
-    from rarediag.model import RuleScenario
+    from rarediag.model import Scenario
+    from rarediag.runs.policy import Policy
 
 DEFAULT_SCENARIO = "doctors10"
 
@@ -27,14 +29,14 @@ def for_each_job(request: Request, command: Callable[[Config], None]) -> None:
         command(job | {"out": job["out"] and str(Path(job["out"]) / str(number))})
 
 
-def scenario_of(config: Config, run: Path | None = None) -> "RuleScenario":
+def scenario_of(config: Config, run: Path | None = None) -> "Scenario":
     """The scenario that env= names, or else the run's own, or else the default."""
     from rarediag.model import load_scenario
 
     return load_scenario(config["env"]["name"] or run or DEFAULT_SCENARIO, config["env"]["draw"])
 
 
-def full_order(scenario: "RuleScenario", names: list[str], whose: str) -> list[int]:
+def full_order(scenario: "Scenario", names: list[str], whose: str) -> list[int]:
     try:
         order = scenario.indices(names)
     except UserError as error:
@@ -42,3 +44,18 @@ def full_order(scenario: "RuleScenario", names: list[str], whose: str) -> list[i
     if absent := [name for i, name in enumerate(scenario.specialists) if i not in order]:
         raise UserError(f"{whose} must hold every specialist of the scenario, and lacks {', '.join(absent)}")
     return order
+
+
+def given_order(config: Config, scenario: "Scenario", run: Path | None) -> list[int]:
+    """The order of `run`, or else of order=. A greedy policy is an order, so no network is needed."""
+    if run:
+        return full_order(scenario, store.read_record(run / store.SUMMARY)["order"], "the run's policy")
+    return full_order(scenario, config["order"], "order")
+
+
+def policy_on(run: Path, scenario: "Scenario") -> "Policy":
+    from rarediag.runs.policy import load_policy
+
+    policy = load_policy(run)
+    full_order(scenario, list(policy.specialists), "the run's policy")
+    return policy.on(scenario)

@@ -1,13 +1,12 @@
 """`rarediag solve`: the best order, beside simpler ones and on the mean–variance frontier."""
 
-from pathlib import Path
 from typing import Any
 
 from rarediag import store
 from rarediag.commands import terminal
 from rarediag.commands.compose import Config, Request
 from rarediag.commands.shared import for_each_job, scenario_of
-from rarediag.exact.assessment import Yardstick, describe
+from rarediag.exact.assessment import Yardstick
 from rarediag.exact.budget import Budget
 from rarediag.exact.heuristics import greedy_order, most_needed_order
 from rarediag.exact.objective import MEAN, Objective
@@ -48,7 +47,7 @@ def _solve(config: Config) -> None:
         shown = {name.replace("_", " "): outcome for name, outcome in shown.items()}
         marks = {name: [(outcome.cost.mean, outcome.cost.variance)] for name, outcome in shown.items()}
         shares = {name: outcome.by_consultation for name, outcome in shown.items()}
-        name = Path(config["env"]["name"]).name
+        name = tables.subject(config["env"]["name"], summary)
         store.write_record(folder / store.CONFIG, config)
         store.write_table(folder / "frontier.csv", columns)
         store.write_table(folder / "diseases.csv", yardstick.by_disease(plan.order))
@@ -75,7 +74,7 @@ def _search(yardstick: Yardstick, objective: Objective, first: list[int], second
 def _frontier_columns(yardstick: Yardstick, frontier: Frontier) -> dict[str, list[Any]]:
     best = frontier.points[0].cost
     rows = [
-        describe(cost) | {"dominated": best.dominates(cost), "order": " > ".join(yardstick.scenario.names(order))}
+        cost.described() | {"dominated": best.dominates(cost), "order": " > ".join(yardstick.scenario.names(order))}
         for order, cost in frontier.points
     ]
     return {key: [row[key] for row in rows] for key in rows[0]}
@@ -83,9 +82,8 @@ def _frontier_columns(yardstick: Yardstick, frontier: Frontier) -> dict[str, lis
 
 def _print(summary: dict[str, Any], frontier: dict[str, list[Any]]) -> None:
     terminal.show_order("Best order" if summary["proven"] else "Best order found", summary["order"])
-    terminal.say(words.proof(summary))
     policies = {"the plan": summary} | ({"with a free opening": summary["optimum"]} if summary["first"] else {})
     policies |= {name.replace("_", " "): summary[name] for name in ("greedy", "most_needed_first", "wandering")}
     terminal.show(tables.comparison(summary, policies))
-    terminal.explain(*words.cautions(summary))
-    terminal.show(tables.frontier_table(frontier, summary["frontier"]["complete"]))
+    terminal.explain(words.proof(summary), *words.cautions(summary))
+    terminal.show(tables.frontier_table(frontier, summary["frontier"]["complete"]).about(summary))

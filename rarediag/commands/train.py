@@ -13,7 +13,7 @@ from rarediag.commands import terminal
 from rarediag.commands.compose import Config, Request
 from rarediag.commands.job import complete, on_signals
 from rarediag.errors import Stopped, UserError, unknown
-from rarediag.model.scenario_file import load_scenario, scenario_text
+from rarediag.model.files import load_scenario, stored_form
 from rarediag.report import tables, words
 from rarediag.runs.folder import Settings, bind, is_finished
 from rarediag.runs.sweep import bind_sweep, named_jobs
@@ -21,16 +21,17 @@ from rarediag.runs.sweep import bind_sweep, named_jobs
 
 def main(request: Request) -> None:
     jobs = [_settings(config) for config in request.jobs]
-    for name in dict.fromkeys(
-        job.algo["name"] for job, c in zip(jobs, request.jobs, strict=True) if job.alpha != c["alpha"]
-    ):
+    ignoring = [
+        job.algo["name"] for job, config in zip(jobs, request.jobs, strict=True) if job.alpha != config["alpha"]
+    ]
+    for name in dict.fromkeys(ignoring):
         once = " It runs once for all values of alpha." if request.is_sweep else ""
         terminal.note(f"{name} ignores alpha and minimises the mean; qrdqn_var uses it.{once}")
     tensorboard = request.jobs[0]["tensorboard"]
     if tensorboard and not find_spec("tensorboard"):
         raise UserError("tensorboard=true needs the tensorboard package, which the `tensorboard` extra installs")
-    text_of = cache(lambda name, draw: scenario_text(load_scenario(name, draw)))
-    scenarios = {repr(job.env): text_of(job.env["name"], job.env["draw"]) for job in jobs}
+    file_of = cache(lambda name, draw: stored_form(load_scenario(name, draw)))
+    scenarios = {repr(job.env): file_of(job.env["name"], job.env["draw"]) for job in jobs}
 
     folder = store.folder_for(request.jobs[0]["out"], "sweep" if request.is_sweep else "train")
     try:
@@ -76,7 +77,7 @@ def _single(folder: Path, settings: Settings, tensorboard: bool) -> None:
     terminal.show_folder(folder)
 
 
-def _sweep(request: Request, folder: Path, settings: list[Settings], scenarios: dict[str, str]) -> None:
+def _sweep(request: Request, folder: Path, settings: list[Settings], scenarios: dict[str, tuple[str, bytes]]) -> None:
     from rarediag.commands.report import publish
     from rarediag.commands.sweep import Sweep
 

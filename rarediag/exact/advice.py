@@ -11,7 +11,7 @@ from rarediag.exact.distribution import Distribution
 from rarediag.exact.objective import Objective
 from rarediag.exact.outcomes import survival
 from rarediag.exact.planner import Planner
-from rarediag.model import RuleScenario, Scenario
+from rarediag.model import Scenario
 
 
 class Option(NamedTuple):
@@ -42,7 +42,7 @@ def option(scenario: Scenario, seen: Sequence[int], order: Sequence[int]) -> Opt
 
 
 def planned_options(
-    scenario: RuleScenario, seen: Sequence[int], objective: Objective, budget: Budget
+    scenario: Scenario, seen: Sequence[int], objective: Objective, budget: Budget
 ) -> tuple[list[Option], bool]:
     """Each next specialist with the best way on from there, best first, and whether all of that is proven.
 

@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 
 from rarediag.exact.budget import Budget
-from rarediag.exact.distribution import Distribution
+from rarediag.exact.distribution import DEFAULT_TAIL
+from rarediag.exact.log_evidence import evidence, is_validated
 from rarediag.exact.objective import MEAN, TIE, Objective
 from rarediag.exact.outcomes import Outcomes, last_rule_shares, order_outcomes, stochastic_outcomes, survival
 from rarediag.exact.planner import Plan, Planner
-from rarediag.model import RuleScenario
+from rarediag.model import Scenario
 
 YARDSTICK_SECONDS = 0.5
-DEFAULT_TAIL = 0.1
 
 
 class Yardstick:
     """What orders on one scenario are measured against. Each piece is worked out once, and the same every time."""
 
-    def __init__(self, scenario: RuleScenario) -> None:
+    def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self.planner = Planner(scenario)
         self.plans: dict[Objective, Plan] = {}
@@ -38,10 +38,10 @@ class Yardstick:
         """The keys of summary.json that `train`, `solve` and `evaluate` share."""
         cost = order_outcomes(self.scenario, order).cost
         tail = objective.cvar or DEFAULT_TAIL
-        return {
+        summary = {
             "objective": {"name": objective.name, "alpha": objective.alpha, "cvar": objective.cvar, "tail": tail},
             "order": self.scenario.names(order),
-            "cost": describe(cost, tail),
+            "cost": cost.described(tail),
             "score": objective.score(cost),
             "regret": regret(objective.score(cost), self.optimum(objective).score),
             "last_rule_share": float(last_rule_shares(self.scenario, order) @ self.scenario.prevalence),
@@ -50,9 +50,12 @@ class Yardstick:
             "mean_optimum": self._plan_summary(self.optimum(MEAN), tail),
             "wandering": self.baseline(self.wandering, objective),
         }
+        if is_validated(self.scenario):  # `cost` becomes the held-out estimate
+            return summary | {"network_cost": summary["cost"]} | evidence(self.scenario, order, tail)
+        return summary
 
     def baseline(self, outcomes: Outcomes, objective: Objective) -> dict[str, Any]:
-        cost = describe(outcomes.cost, objective.cvar or DEFAULT_TAIL)
+        cost = outcomes.cost.described(objective.cvar or DEFAULT_TAIL)
         return {"cost": cost, "score": objective.score(outcomes.cost), "exact": outcomes.exact}
 
     def by_disease(self, order: Sequence[int]) -> dict[str, Any]:
@@ -77,22 +80,11 @@ class Yardstick:
     def _plan_summary(self, plan: Plan, tail: float) -> dict[str, Any]:
         return {
             "order": self.scenario.names(plan.order),
-            "cost": describe(plan.cost, tail),
+            "cost": plan.cost.described(tail),
             "score": plan.score,
             "proven": plan.proven,
             "lower_bound": plan.lower_bound,
         }
-
-
-def describe(cost: Distribution, tail: float = DEFAULT_TAIL) -> dict[str, float]:
-    return {
-        "mean": cost.mean,
-        "variance": cost.variance,
-        "std": cost.std,
-        "median": cost.quantile(0.5),
-        "p90": cost.quantile(0.9),
-        "cvar": cost.cvar(tail),
-    }
 
 
 def regret(score: float, best: float) -> float:

@@ -3,17 +3,20 @@
 import numpy as np
 
 from rarediag.exact.objective import Objective
-from rarediag.model import RuleScenario
+from rarediag.model import RuleScenario, Scenario
 from rarediag.model.sets import members
 
 SLICES_PER_SPECIALIST = 16
 
 
-def lower_bound(scenario: RuleScenario, objective: Objective) -> float:
+def lower_bound(scenario: Scenario, objective: Objective) -> float:
     """The mean, or CVaR, of a pathway that diagnoses as many patients by each cost as any order could.
 
     No standard deviation is negative, so the mean's bound also serves mean + α·std.
     """
+    if not isinstance(scenario, RuleScenario):
+        waiting = np.cumprod(np.append(1, 1 - scenario.highest_hazards[:-1]))
+        return float(np.sort(scenario.costs) @ np.minimum(waiting / objective.worst_share, 1))
     spent, width = np.linspace(0, scenario.costs.sum(), SLICES_PER_SPECIALIST * scenario.n + 1, retstep=True)
     # Within a slice, no fewer patients wait than just before its end.
     waiting = 1 - _most_diagnosed(scenario, spent[1:])

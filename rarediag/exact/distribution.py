@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+DEFAULT_TAIL = 0.1
 _ROUNDING = 1e-9  # shares, or relative costs, that differ by less than this are equal
 
 
@@ -47,6 +48,11 @@ class Distribution:
         """The mean cost of the `worst` share of patients."""
         tail = np.minimum(np.cumsum(self.shares[::-1]), worst)
         return float(np.diff(tail, prepend=0) @ self.costs[::-1] / worst)
+
+    def described(self, tail: float = DEFAULT_TAIL) -> dict[str, float]:
+        """The `cost` object of summary.json."""
+        spread = {"mean": self.mean, "variance": self.variance, "std": self.std}
+        return spread | {"median": self.quantile(0.5), "p90": self.quantile(0.9), "cvar": self.cvar(tail)}
 
     def diagnosed_by(self, costs: np.ndarray) -> np.ndarray:
         """The share diagnosed at each of `costs` or less."""

@@ -7,8 +7,8 @@ import numpy as np
 from rarediag.exact.budget import Budget
 from rarediag.exact.objective import TIE, Objective
 from rarediag.exact.outcomes import survival
-from rarediag.model import RuleScenario, Scenario
-from rarediag.model.sets import members, set_of, sets_before
+from rarediag.model import Scenario
+from rarediag.model.sets import set_of, sets_before
 
 FRUITLESS_RESTARTS = 12
 
@@ -25,11 +25,8 @@ def greedy_order(scenario: Scenario, first: Sequence[int] = ()) -> list[int]:
     return order
 
 
-def most_needed_order(scenario: RuleScenario) -> list[int]:
-    """By the share of patients whose disease has a rule that names the specialist."""
-    named = np.zeros(len(scenario.diseases), dtype=np.int64)
-    np.bitwise_or.at(named, scenario.rule_diseases, scenario.needs)
-    return np.argsort(-scenario.prevalence @ members(named, scenario.n), kind="stable").tolist()
+def most_needed_order(scenario: Scenario) -> list[int]:
+    return np.argsort(-scenario.demand(), kind="stable").tolist()
 
 
 def improve(scenario: Scenario, objective: Objective, order: list[int], fixed: int, budget: Budget) -> list[int]:

@@ -1,4 +1,4 @@
-"""Branch and bound over orders, for `draw: per_visit`, where the order of past visits changes the odds."""
+"""Branch and bound over orders, for scenarios where the order of past visits changes the odds."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from rarediag.compiled import inlined, kernel
 from rarediag.exact.budget import Budget
 from rarediag.exact.objective import TIE, Objective
 from rarediag.exact.set_dp import least_to_come
-from rarediag.model import RuleScenario
+from rarediag.model import RuleScenario, Scenario
 
 MAX_TABLE = 2**23  # sets × diseases; four tables of that size take 270 MB
 MAX_KEPT = 2000
@@ -23,10 +23,10 @@ Verdict = tuple[float, float, float]  # score, mean, variance
 
 
 class Tables(NamedTuple):
-    """What the search knows of each set. The first three are (2ⁿ, diseases)."""
+    """What the search knows of each set."""
 
-    missed: np.ndarray  # the chance that the visit which completes the set gives no diagnosis
-    least: np.ndarray  # the mean cost still to come, in the best order for that disease alone
+    missed: np.ndarray  # (2ⁿ, n or 1, diseases): the chance that the visit which completes it gives no diagnosis
+    least: np.ndarray  # (2ⁿ, diseases): the mean cost still to come, in the best order for that disease alone
     most: np.ndarray  # and in the worst
     floor: np.ndarray  # (2ⁿ,): no order leaves fewer patients undiagnosed at the set
 
@@ -56,21 +56,27 @@ class _State(NamedTuple):
     kept_orders: np.ndarray
 
 
-def table_size(scenario: RuleScenario) -> int:
-    return 2**scenario.n * len(scenario.diseases)
+def table_size(scenario: Scenario) -> int:
+    return 2**scenario.n * len(scenario.diseases) * (1 if _set_suffices(scenario) else scenario.n)
 
 
-def search_tables(scenario: RuleScenario) -> Tables:
+def _set_suffices(scenario: Scenario) -> bool:
+    """Whether a hazard depends on the set reached, whoever was seen last."""
+    return isinstance(scenario, RuleScenario) and scenario.draw == "per_visit"
+
+
+def search_tables(scenario: Scenario) -> Tables:
     sets = np.arange(scenario.everyone + 1)
-    last = np.bitwise_count((sets & -sets) - 1).astype(np.int64)  # any member will do as the last visit
-    missed = scenario.hazards(sets & (sets - 1), last)
+    any_member = np.bitwise_count((sets & -sets) - 1).astype(np.int64)
+    lasts = [any_member] if _set_suffices(scenario) else [np.full(len(sets), i) for i in range(scenario.n)]
+    missed = np.stack([scenario.hazards(sets & ~(1 << last), last) for last in lasts], axis=1)
     np.subtract(1, missed, out=missed)
     least, most, fewest = _disease_bounds(missed, scenario.costs)
     return Tables(missed, least, most, fewest @ scenario.prevalence)
 
 
 def search(
-    scenario: RuleScenario,
+    scenario: Scenario,
     tables: Tables,
     objective: Objective | None,
     first: Sequence[int],
@@ -92,7 +98,7 @@ def search(
         totals=np.zeros((n + 1, 4)),
         moves=np.zeros((n * n + 1, 2), dtype=np.int64),
         bounds=np.zeros((n * n + 1, 3)),
-        rival_waiting=np.zeros_like(tables.missed),
+        rival_waiting=np.zeros_like(tables.least),
         rival_totals=np.zeros((2**n, 4)),
         kept=np.zeros((MAX_KEPT, 3)),
         kept_orders=np.full((MAX_KEPT, n), -1),
@@ -108,19 +114,19 @@ def search(
 
 @kernel
 def _disease_bounds(missed: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    sets, diseases = missed.shape
-    least, most, fewest = np.full(missed.shape, np.inf), np.zeros(missed.shape), np.ones(missed.shape)
+    sets, lasts, diseases = missed.shape
+    least, most, fewest = np.full((sets, diseases), np.inf), np.zeros((sets, diseases)), np.ones((sets, diseases))
     least[-1] = 0
     for seen in range(sets):
         back = sets - 1 - seen
         for i in range(len(costs)):
             if seen >> i & 1 == 0:
                 continue
-            earlier, later = seen ^ 1 << i, back | 1 << i
+            earlier, later, last = seen ^ 1 << i, back | 1 << i, min(i, lasts - 1)
             for d in range(diseases):
-                fewest[seen, d] = min(fewest[seen, d], fewest[earlier, d] * missed[seen, d])
-                least[back, d] = min(least[back, d], costs[i] + missed[later, d] * least[later, d])
-                most[back, d] = max(most[back, d], costs[i] + missed[later, d] * most[later, d])
+                fewest[seen, d] = min(fewest[seen, d], fewest[earlier, d] * missed[seen, last, d])
+                least[back, d] = min(least[back, d], costs[i] + missed[later, last, d] * least[later, d])
+                most[back, d] = max(most[back, d], costs[i] + missed[later, last, d] * most[later, d])
     return least, most, fewest
 
 
@@ -169,10 +175,11 @@ def _visit(tables: Tables, goal: _Goal, state: _State, depth: int, specialist: i
     """Make `specialist` the path's visit number `depth`, and bound the verdict of every order that goes on from it."""
     totals, waiting = state.totals, state.waiting
     seen = state.seen[depth] = state.seen[depth - 1] | 1 << specialist
+    last = min(specialist, tables.missed.shape[1] - 1)
     sent = left = clairvoyant = 0.0
     for d in range(waiting.shape[1]):
         sent += waiting[depth - 1, d]
-        waiting[depth, d] = waiting[depth - 1, d] * tables.missed[seen, d]
+        waiting[depth, d] = waiting[depth - 1, d] * tables.missed[seen, last, d]
         left += waiting[depth, d]
         clairvoyant += waiting[depth, d] * tables.least[seen, d]
     cost = goal.costs[specialist]

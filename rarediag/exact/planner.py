@@ -16,7 +16,7 @@ from rarediag.exact.heuristics import greedy_order, improve, most_needed_order
 from rarediag.exact.hull import Corner, hull_corners
 from rarediag.exact.objective import MEAN, TIE, Objective
 from rarediag.exact.outcomes import order_outcomes
-from rarediag.model import RuleScenario
+from rarediag.model import RuleScenario, Scenario
 from rarediag.model.sets import sets_before
 
 SECONDS = 8.0
@@ -51,7 +51,7 @@ class Frontier(NamedTuple):
 class Planner:
     """Plans for one scenario. Its tables are built once, and serve every objective and opening."""
 
-    def __init__(self, scenario: RuleScenario) -> None:
+    def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario.merged[0]
         self._waiting: np.ndarray | None = None
         self._tables: order_search.Tables | None = None
@@ -130,16 +130,17 @@ class Planner:
         return [], False
 
     def _set_table(self, budget: Budget) -> np.ndarray | None:
-        fits = self.scenario.draw == "once" and self.scenario.n <= MAX_SET_SPECIALISTS
-        if self._waiting is None and fits and budget.grant(set_tables.table_work(self.scenario)):
-            self._waiting = set_tables.waiting_by_set(self.scenario)
+        scenario = self.scenario
+        if isinstance(scenario, RuleScenario) and scenario.draw == "once" and scenario.n <= MAX_SET_SPECIALISTS:  # noqa: SIM102
+            if self._waiting is None and budget.grant(set_tables.table_work(scenario)):
+                self._waiting = set_tables.waiting_by_set(scenario)
         return self._waiting
 
     def _search_tables(self, budget: Budget) -> order_search.Tables | None:
         size = order_search.table_size(self.scenario)
-        fits = self.scenario.draw == "per_visit" and size <= order_search.MAX_TABLE
-        work = size * self.scenario.n + 2**self.scenario.n * len(self.scenario.needs)
-        if self._tables is None and fits and budget.grant(work):
+        rules = len(self.scenario.needs) if isinstance(self.scenario, RuleScenario) else 0
+        work = size * self.scenario.n + 2**self.scenario.n * rules
+        if self._tables is None and size <= order_search.MAX_TABLE and budget.grant(work):
             self._tables = order_search.search_tables(self.scenario)
         return self._tables
 

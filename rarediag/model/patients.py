@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rarediag.compiled import kernel
 from rarediag.model.scenario import Scenario
 
 # A policy as the model sees it: sets seen (patients,) to the probabilities of each next specialist (patients, n).
@@ -32,8 +33,20 @@ def consult(
 
 def draw_rows(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """One column per row, in proportion to `weights`. A zero weight is never drawn."""
-    cumulative = weights.cumsum(axis=1)
-    return (cumulative > rng.random((len(weights), 1)) * cumulative[:, -1:]).argmax(axis=1)
+    return _draw_rows(np.ascontiguousarray(weights), rng.random(len(weights)))
+
+
+@kernel
+def _draw_rows(weights: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+    drawn = np.zeros(len(weights), dtype=np.int64)
+    for row in range(len(weights)):
+        total = running = 0.0
+        for column in range(weights.shape[1]):
+            total += weights[row, column]
+        for column in range(weights.shape[1] - 1):
+            running += weights[row, column]
+            drawn[row] += running <= uniforms[row] * total
+    return drawn
 
 
 def following(order: Sequence[int]) -> Referrals:
@@ -42,15 +55,18 @@ def following(order: Sequence[int]) -> Referrals:
     return lambda seen: choices[np.bitwise_count(seen)]
 
 
-def walk(scenario: Scenario, referrals: Referrals, disease: np.ndarray, rng: np.random.Generator) -> Iterator[Visits]:
-    """Follow one patient per entry of `disease` to their diagnosis, a round of visits at a time."""
+def walk(
+    scenario: Scenario, referrals: Referrals, disease: np.ndarray, rng: np.random.Generator, dropout: float = 0.0
+) -> Iterator[Visits]:
+    """Follow one patient per entry of `disease` to their diagnosis or their dropping out, a round at a time."""
     patient = np.arange(len(disease))
     seen = np.zeros(len(disease), dtype=np.int64)
     while len(patient):
         specialist = draw_rows(referrals(seen), rng)
         diagnosed = consult(scenario, disease[patient], seen, specialist, rng)
         yield Visits(patient, specialist, diagnosed)
-        patient, seen = patient[~diagnosed], (seen | 1 << specialist)[~diagnosed]
+        staying = (~diagnosed & (rng.random(len(seen)) >= dropout) if dropout else ~diagnosed).nonzero()[0]
+        patient, seen = patient[staying], (seen | 1 << specialist)[staying]
 
 
 class Pathways(NamedTuple):

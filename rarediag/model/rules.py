@@ -51,6 +51,12 @@ class RuleScenario(Scenario):
     def hazards(self, seen: np.ndarray, specialist: np.ndarray, last_rule: bool = True) -> np.ndarray:
         return _disease_hazards(*self._rules, self.everyone if last_rule else -1, seen, specialist)
 
+    def demand(self) -> np.ndarray:
+        """The share of patients whose disease has a rule that names the specialist."""
+        named = np.zeros(len(self.diseases), dtype=np.int64)
+        np.bitwise_or.at(named, self.rule_diseases, self.needs)
+        return self.prevalence @ members(named, self.n)
+
     @cached_property
     def merged(self) -> tuple["RuleScenario", np.ndarray]:
         positions: dict[frozenset[Rule], int] = {}
@@ -62,7 +68,7 @@ class RuleScenario(Scenario):
         return RuleScenario(self.specialists, self.costs.tolist(), entries, self.draw), groups
 
     def without(self, seen: Sequence[int], weights: np.ndarray) -> "RuleScenario":
-        """What lies ahead of a patient who has seen `seen` in vain, and whose diseases now have these `weights`."""
+        """Rules again, so that the planner's methods for rules apply."""
         left = [i for i in range(self.n) if i not in seen]
         needs = pack(members(self.needs, self.n)[:, left])
         chances = self.chances

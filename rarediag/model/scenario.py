@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from rarediag.errors import UserError, unknown
-from rarediag.model.sets import members
+from rarediag.model.sets import members, set_of
 
 MAX_DISEASES = 20_000
 
@@ -50,6 +50,19 @@ class Scenario(ABC):
         unseen = ~members(seen, self.n)
         return unseen / unseen.sum(axis=1, keepdims=True)
 
+    def demand(self) -> np.ndarray:
+        """How much each specialist is needed, on any scale: (n,)."""
+        return np.zeros(self.n)
+
+    def without(self, seen: Sequence[int], weights: np.ndarray) -> "Scenario":
+        """What lies ahead of a patient who has seen `seen` in vain, and whose diseases now have these `weights`."""
+        return _Remainder(self, seen, weights)
+
+    @cached_property
+    def highest_hazards(self) -> np.ndarray:
+        """A ceiling on the hazard of any first visit, second visit, …: (n,)."""
+        return np.ones(self.n)
+
     @cached_property
     def merged(self) -> tuple["Scenario", np.ndarray]:
         """The scenario with diseases that behave alike counted as one, and each disease's position in it."""
@@ -74,3 +87,21 @@ class Scenario(ABC):
 
     def names(self, indices: Iterable[int]) -> list[str]:
         return [self.specialists[i] for i in indices]
+
+
+class _Remainder(Scenario):
+    """A view of `whole` with only the specialists not yet seen."""
+
+    def __init__(self, whole: Scenario, seen: Sequence[int], weights: np.ndarray) -> None:
+        self._whole, self._seen = whole, set_of(seen)
+        self._left = np.array([i for i in range(whole.n) if i not in seen])
+        super().__init__(whole.names(self._left), whole.costs[self._left].tolist(), whole.diseases, weights.tolist())
+
+    def hazard(self, disease: np.ndarray, seen: np.ndarray, specialist: np.ndarray) -> np.ndarray:
+        return self._whole.hazard(disease, self._widened(seen), self._left[specialist])
+
+    def hazards(self, seen: np.ndarray, specialist: np.ndarray, last_rule: bool = True) -> np.ndarray:
+        return self._whole.hazards(self._widened(seen), self._left[specialist], last_rule)
+
+    def _widened(self, seen: np.ndarray) -> np.ndarray:
+        return members(seen, self.n) @ (1 << self._left) | self._seen

@@ -1,7 +1,6 @@
 """Read and write scenario files. docs/scenarios.md describes the format."""
 
 import json
-from importlib.resources import files
 from pathlib import Path
 
 from yaml import Node
@@ -13,24 +12,17 @@ from rarediag.model.sets import MAX_SPECIALISTS, set_of
 from rarediag.model.yaml_fields import compose, fields, items, number, pairs, refuse, text
 
 FORMAT = 1
-FILE_NAME = "scenario.yaml"  # within an output folder
 MAX_BYTES = 20_000_000
 MAX_RULES = 500_000
 SMALLEST, LARGEST = 1e-30, 1e30  # weights and costs, so that sums of their squares stay finite
 
 
-def shipped_scenarios() -> dict[str, Path]:
-    folder = Path(str(files("rarediag.conf"))) / "env"
-    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
-
-
-def load_scenario(source: str | Path, draw: str | None = None) -> RuleScenario:
-    """Load a shipped scenario by name, a scenario file, or an output folder's. `draw` overrides the file's."""
-    path = _locate(source)
+def read_scenario(path: Path, draw: str | None = None) -> RuleScenario:
+    """`draw` overrides the file's."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UserError(f"a scenario file may hold at most {MAX_BYTES // 10**6} MB")
-        return _read_scenario(compose(path.read_bytes()), draw)
+        return parse_scenario(path.read_bytes(), draw)
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
 
@@ -62,22 +54,8 @@ def scenario_text(scenario: RuleScenario) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _locate(source: str | Path) -> Path:
-    shipped = shipped_scenarios()
-    if isinstance(source, str) and source in shipped:
-        return shipped[source]
-    path = Path(source).expanduser()
-    if path.is_dir():
-        path /= FILE_NAME
-    if path.is_file():
-        return path
-    if path.suffix or len(path.parts) > 1:
-        raise UserError(f"no scenario file at {path}")
-    raise UserError(f"{unknown('scenario', str(source), shipped)} (env= also takes the path of a scenario file)")
-
-
-def _read_scenario(root: Node, draw: str | None) -> RuleScenario:
-    top = fields(root, "the scenario", ["specialists", "diseases"], ["costs", "draw", "format"])
+def parse_scenario(content: bytes, draw: str | None = None) -> RuleScenario:
+    top = fields(compose(content), "the scenario", ["specialists", "diseases"], ["costs", "draw", "format"])
     if "format" in top and number(top["format"], "format") != FORMAT:
         refuse(top["format"], f"this version of rarediag reads format {FORMAT}; upgrade it to open the file")
     written_draw = text(top["draw"], "draw").casefold() if "draw" in top else DRAWS[0]

@@ -26,3 +26,11 @@ def sets_before(order: Sequence[int] | np.ndarray) -> np.ndarray:
     """The set already seen at each visit of `order`."""
     bits = _BITS[np.asarray(order, dtype=np.int64)]
     return np.cumsum(bits) - bits
+
+
+def scramble(values: np.ndarray) -> np.ndarray:
+    """SplitMix64: integers to 64 bits that look random, the same on every machine."""
+    bits = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1):
+        bits = (bits ^ bits >> np.uint64(shift)) * np.uint64(factor)
+    return bits

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,8 @@ def write_report(results: Results, folder: Path) -> None:
 
 def study_table(study: Study) -> tables.Table:
     title = f"Final policies on {Path(study.name).name}"
-    return tables.results_table(title, ((group.label, group.figures) for group in study.groups))
+    figures = ((group.label, group.figures) for group in study.groups)
+    return tables.results_table(title, figures, is_fitted="log" in study.groups[0].typical.summary)
 
 
 def _write_frame(path: Path, frame: pd.DataFrame) -> None:
@@ -53,9 +55,9 @@ def _write_frame(path: Path, frame: pd.DataFrame) -> None:
 
 
 def _figures(study: Study) -> dict[str, bytes]:
-    name, wandering = Path(study.name).name, study.yardstick.wandering.cost
+    name, wandering = tables.subject(study.name, study.groups[0].typical.summary), study.yardstick.wandering.cost
     marks: dict[str, Any] = {
-        group.label: [(run.summary["cost"]["mean"], run.summary["cost"]["variance"]) for run in group.runs]
+        group.label: [itemgetter("mean", "variance")(words.model_cost(run.summary)) for run in group.runs]
         for group in study.groups
     }
     marks["wandering"] = [(wandering.mean, wandering.variance)]

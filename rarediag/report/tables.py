@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 MOST_ROWS = 25
+_IN_SAMPLE = " (the network's own figures)"
 
 
 class Table(NamedTuple):
@@ -14,6 +16,15 @@ class Table(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
+
+    def about(self, summary: Mapping[str, Any]) -> "Table":
+        """A table of the scenario's own figures, which must say so if that scenario was fitted."""
+        return self._replace(title=self.title + _IN_SAMPLE * ("log" in summary))
+
+
+def subject(env: str, summary: Mapping[str, Any]) -> str:
+    """The scenario's name, for the title of a figure."""
+    return Path(env).name + _IN_SAMPLE * ("log" in summary)
 
 
 def number(value: float | None) -> str:
@@ -34,10 +45,18 @@ def comparison(summary: Mapping[str, Any], policies: Mapping[str, Mapping[str, A
     """Each of `policies` has a `cost` and a `score`, as in summary.json."""
     objective = summary["objective"]
     header = ["", "mean", "variance", "std", "median", "90th pct", f"worst {100 * objective['tail']:g}%"]
+    if "log" in summary:
+        own = next(iter(policies))
+        in_sample = {**policies, own: {"cost": summary["network_cost"], "score": summary["score"]}}
+        policies = {
+            f"{own}: held-out estimate": {"cost": summary["cost"]},
+            "current practice: Kaplan–Meier": {"cost": summary["current_practice"]},
+            **{f"in the network: {label}": policy for label, policy in in_sample.items()},
+        }
     rows = []
     for label, policy in policies.items():
         cells = [number(policy["cost"][key]) for key in ("mean", "variance", "std", "median", "p90", "cvar")]
-        score = [number(policy["score"])]
+        score = [number(policy.get("score"))]
         name = label if policy.get("exact", True) else f"{label} (sampled)"
         rows.append([name, *cells, *(score if objective["alpha"] else [])])
     return Table("Total cost until diagnosis", [*header, "score"] if objective["alpha"] else header, rows)
@@ -52,9 +71,8 @@ def against_optimum(summary: Mapping[str, Any], label: str) -> Table:
 
 
 def disease_table(columns: Mapping[str, Any]) -> Table:
-    with_mean_optimum = (
-        np.dot(columns["prevalence"], np.divide(columns["mean"], 1 + 1e-9) - columns["mean_optimum_mean"]) > 0
-    )
+    mean, best = (np.dot(columns["prevalence"], columns[key]) for key in ("mean", "mean_optimum_mean"))
+    with_mean_optimum = mean > best * (1 + 1e-9)
     keys = ["mean", "p90", "wandering_mean", *(["mean_optimum_mean"] if with_mean_optimum else [])]
     header = ["disease", "patients", "mean", "90th pct", "wandering", "best-mean order"][: 2 + len(keys)]
     rows = [
@@ -84,12 +102,14 @@ def frontier_table(columns: Mapping[str, Any], complete: bool) -> Table:
 
 def next_table(advice: Mapping[str, Any]) -> Table:
     opinions = list(advice["next"][0].get("agent", {}))
+    is_fitted = "patients" in advice["next"][0]
     rows = [
         [
             f"{rank}. {row['specialist']}",
             percent(row["chance"]),
             *(number(row["remaining"][key]) for key in ("mean", "std", "p90", "cvar")),
             *((percent if key == "probability" else number)(row["agent"][key]) for key in opinions),
+            *([f"{row['patients']:,}{'' if row['supported'] else ' (too few)'}"] if is_fitted else []),
         ]
         for rank, row in enumerate(advice["next"], start=1)
     ]
@@ -106,7 +126,14 @@ def next_table(advice: Mapping[str, Any]) -> Table:
             )
     title = f"Whom to see after {', '.join(advice['seen'])}" if advice["seen"] else "Whom to see first"
     note = f"The figures are of the cost that remains, that visit included. {ranking}"
-    return Table(title, [*header, *(f"agent's {key}" for key in opinions)], rows, note)
+    header += [f"agent's {key}" for key in opinions]
+    if is_fitted:
+        header.append("patients behind it")
+        note += (
+            " The ranking comes from the fitted network, and the figures from patients held out from it. The last "
+            "column counts the log's patients who had seen just these specialists and went to that one."
+        )
+    return Table(title, header, rows, note)
 
 
 def likely_table(diseases: Sequence[Mapping[str, Any]]) -> Table:
@@ -123,7 +150,7 @@ def diagnosed_columns(by_consultation: Mapping[str, np.ndarray]) -> dict[str, An
     return {"consultation": range(1, max(map(len, columns.values())) + 1), **columns}
 
 
-def results_table(title: str, groups: Iterable[tuple[str, Mapping[str, Any]]]) -> Table:
+def results_table(title: str, groups: Iterable[tuple[str, Mapping[str, Any]]], is_fitted: bool) -> Table:
     rows, unproven = [], False
     for label, figures in groups:
         low, high = (percent(figures[key]).rstrip("%") for key in ("regret_low", "regret_high"))
@@ -139,9 +166,10 @@ def results_table(title: str, groups: Iterable[tuple[str, Mapping[str, Any]]]) -
             ]
         )
     note = (
-        "Exact figures of the final policies, averaged over seeds, with a 95% bootstrap interval. Regret is against "
-        "the optimum of each setting's own objective. Steps and seconds are those after which the policy stays "
-        "optimal: medians over the seeds that get there."
+        f"{'Held-out estimates' if is_fitted else 'Exact figures'} of the final policies, averaged over seeds. Regret "
+        f"is against the optimum of each setting's own objective{' in the network' if is_fitted else ''}, with a 95% "
+        "bootstrap interval. Steps and seconds are those after which the policy stays optimal: medians over the seeds "
+        "that get there."
     )
     if unproven:
         note += " Not every optimum is proven, so regret is against the best order found."

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from rarediag.model import RuleScenario, Scenario
+from rarediag.report import log_words
 from rarediag.report.tables import number, percent
 
 NOT_ADVICE = "This is a research model, not medical advice."
@@ -14,7 +15,7 @@ Summary = Mapping[str, Any]
 
 
 def regret(summary: Summary) -> str:
-    optimum, name = summary["optimum"], summary["objective"]["name"]
+    optimum, name = summary["optimum"], _objective(summary)
     if optimum["proven"]:
         if summary["regret"] == 0:
             return f"Regret 0%: no order has a lower {name}."
@@ -30,7 +31,7 @@ def regret(summary: Summary) -> str:
 
 def proof(summary: Summary) -> str:
     """What `solve` has shown, and what a fixed opening costs."""
-    name, score = summary["objective"]["name"], number(summary["score"])
+    name, score = _objective(summary), number(summary["score"])
     rivals = "no order with this opening" if summary["first"] else "no order"
     if summary["proven"]:
         text = f"Proven: its {name} is {score}, and {rivals} has a lower one."
@@ -43,18 +44,28 @@ def proof(summary: Summary) -> str:
     return text
 
 
+def _objective(summary: Summary) -> str:
+    return summary["objective"]["name"] + (" in the network" if "log" in summary else "")
+
+
 def _pair(own: float, other: float) -> str:
     return f"{number(own)}, against {number(other)}"
 
 
 def cautions(summary: Summary) -> list[str]:
-    return [text for text in (_dominated(summary), _last_rule(summary)) if text]
+    fitted = [log_words.NETWORK_FIGURES, *log_words.limits(summary)] if "log" in summary else []
+    return [text for text in (*fitted, _dominated(summary), _last_rule(summary)) if text]
+
+
+def model_cost(summary: Summary) -> Mapping[str, float]:
+    """The order's cost in the scenario itself, which on a fitted one is not the held-out `cost`."""
+    return summary.get("network_cost", summary["cost"])
 
 
 def _dominated(summary: Summary) -> str:
     if not summary["dominated"]:
         return ""
-    cost, best = summary["cost"], summary["mean_optimum"]["cost"]
+    cost, best = model_cost(summary), summary["mean_optimum"]["cost"]
     text = (
         "This order is stochastically dominated: at no point has it diagnosed more patients than the order with the "
         f"best mean, and it costs {number(cost['mean'] - best['mean'])} more per patient "
@@ -94,7 +105,7 @@ def costs(scenario: Scenario) -> str:
     return f"Cost is the sum over the consultations, at these rates: {listed}."
 
 
-def assumptions(scenario: RuleScenario) -> list[str]:
+def assumptions(scenario: Scenario) -> list[str]:
     draws = {
         "per_visit": "Once the right specialists have been seen, every further visit is a fresh chance of a diagnosis.",
         "once": "Seeing the right specialists gives one chance of a diagnosis; visits to others add nothing to it.",
@@ -102,7 +113,7 @@ def assumptions(scenario: RuleScenario) -> list[str]:
     return [
         "Each patient has exactly one of the listed diseases. Prevalences, chances and costs are taken as true.",
         "A consultation tells only whether there is a diagnosis. No sign or test result changes the next referral.",
-        draws[scenario.draw],
+        draws[scenario.draw] if isinstance(scenario, RuleScenario) else log_words.NO_CONFOUNDING,
         "No specialist is seen twice, no diagnosis is wrong, and no patient drops out.",
         "A patient who has seen every specialist counts as diagnosed. “Last rule only” is the share who rest on that.",
     ]

@@ -8,7 +8,7 @@ from typing import Any
 from rarediag import store
 from rarediag.algorithms import describe_algorithm
 from rarediag.errors import UserError
-from rarediag.model import scenario_file
+from rarediag.model.files import NETWORK_FILE, RULES_FILE
 from rarediag.nested import flatten, typed
 
 CURVES = "curves.csv"
@@ -70,17 +70,17 @@ def finished_run(run: str) -> Path:
     return folder
 
 
-def bind(folder: Path, settings: Settings, scenario_text: str) -> None:
+def bind(folder: Path, settings: Settings, scenario_file: tuple[str, bytes]) -> None:
     """Make `folder` the home of this run, unless it is already. One that holds anything else is refused."""
     if (folder / store.CONFIG).exists():
         refuse_changes(folder, [Settings.read(folder).flat()], [settings.flat()])
     else:
         store.require_empty(folder)
         store.write_record(folder / store.CONFIG, asdict(settings))
-    copy = folder / scenario_file.FILE_NAME
-    if not copy.exists():
-        store.write(copy, scenario_text)
-    elif copy.read_bytes() != scenario_text.encode():
+    name, content = scenario_file
+    if not (copies := [folder / kind for kind in (RULES_FILE, NETWORK_FILE) if (folder / kind).exists()]):
+        store.write(folder / name, content)
+    elif copies[0].read_bytes() != content:
         raise UserError(f"env: {settings.env['name']} has changed since {folder} was started; give another out=")
 
 

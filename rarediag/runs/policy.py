@@ -9,11 +9,11 @@ import numpy as np
 from rarediag.agents import make_agent
 from rarediag.agents.agent import Agent, arrays_of, tensors_of
 from rarediag.algorithms import describe_algorithm
+from rarediag.array_file import read_arrays, write_arrays
 from rarediag.envs.batched import BatchedPathways
 from rarediag.errors import UserError
 from rarediag.model import Scenario, load_scenario
 from rarediag.model.sets import members, set_of, sets_before
-from rarediag.runs.array_file import read_arrays, write_arrays
 from rarediag.runs.folder import POLICY, Settings
 
 

@@ -15,13 +15,13 @@ from stable_baselines3.common.logger import configure
 
 from rarediag import store
 from rarediag.agents import make_agent
+from rarediag.array_file import DamagedFile, read_arrays, write_arrays
 from rarediag.envs.batched import BatchedPathways
 from rarediag.errors import Stopped, UserError
 from rarediag.exact.assessment import Yardstick
 from rarediag.exact.objective import Objective
 from rarediag.exact.outcomes import stochastic_outcomes
 from rarediag.model import load_scenario
-from rarediag.runs.array_file import DamagedFile, read_arrays, write_arrays
 from rarediag.runs.curves import Curves
 from rarediag.runs.folder import CHECKPOINT, CURVES, VERSIONS, Settings
 from rarediag.runs.policy import Policy, save_policy

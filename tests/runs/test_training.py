@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from rarediag.algorithms import algorithm_names
+from rarediag.array_file import read_arrays, write_arrays
 from rarediag.commands import job
 from rarediag.errors import Stopped, UserError
 from rarediag.runs import training
-from rarediag.runs.array_file import read_arrays, write_arrays
 from rarediag.runs.policy import load_policy
 from rarediag.stats import bootstrap_interval, trailing_mean
 

@@ -18,6 +18,10 @@ class DamagedFile(UserError):
 
 
 def write_arrays(path: Path, record: dict[str, Any]) -> None:
+    store.write(path, encode_arrays(record))
+
+
+def encode_arrays(record: dict[str, Any]) -> bytes:
     arrays: dict[str, np.ndarray] = {}
 
     def set_aside(value: Any, name: str) -> Any:
@@ -30,7 +34,7 @@ def write_arrays(path: Path, record: dict[str, Any]) -> None:
 
     text = json.dumps(set_aside({"format": store.FORMAT, **record}, ""))
     # One metadata key: safetensors writes several in an order that changes from run to run.
-    store.write(path, save(arrays, {"rarediag": f"{_checksum(text, arrays)}{text}"}))
+    return save(arrays, {"rarediag": f"{_checksum(text, arrays)}{text}"})
 
 
 def read_arrays(path: Path) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Patient logs: simulating, reading, fitting and validating."""

@@ -1,0 +1,65 @@
+"""A scenario as a Bayesian network in the BIF format, which pgmpy, pyAgrum and bnlearn read.
+
+DoctorK is the set of the first K specialists together with the last of them. DiagnosedK says whether there is a
+diagnosis by then. Every patient's referrals go on to the end, and those after the diagnosis change nothing.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from rarediag.model import Scenario
+from rarediag.model.patients import Referrals
+from rarediag.model.sets import members
+
+MAX_SPECIALISTS, MAX_DISEASES = 7, 50
+
+
+def fits_bif(scenario: Scenario) -> bool:
+    return scenario.n <= MAX_SPECIALISTS and len(scenario.diseases) <= MAX_DISEASES
+
+
+def bif_text(scenario: Scenario, referrals: Referrals) -> str:
+    specialists, diseases = _words(scenario.specialists, "s"), _words(scenario.diseases, "d")
+    seen, last = np.nonzero(~members(np.arange(scenario.everyone), scenario.n))
+    variables, tables = [_variable("Disease", diseases)], [_table("Disease", [], [([], scenario.prevalence)])]
+    sources: list[tuple[list[str], int]] = [([], 0)]  # the parent's states, with the set that each stands for
+    for k in range(1, scenario.n + 1):
+        before, added = (column[np.bitwise_count(seen) == k - 1] for column in (seen, last))
+        states = [
+            "__".join([*np.array(specialists)[row], specialists[i]])
+            for row, i in zip(members(before, scenario.n), added, strict=True)
+        ]
+        variables += [_variable(f"Doctor{k}", states), _variable(f"Diagnosed{k}", ["no", "yes"])]
+        moves = ((state, (before == source) * referrals(np.array([source]))[0, added]) for state, source in sources)
+        tables.append(_table(f"Doctor{k}", [f"Doctor{k - 1}"] if k > 1 else [], moves))
+        chances = (
+            ([disease, state, *earlier], (0.0, 1.0) if earlier == ["yes"] else (1 - hazard, hazard))
+            for state, hazards in zip(states, scenario.hazards(before, added), strict=True)
+            for disease, hazard in zip(diseases, hazards, strict=True)
+            for earlier in ([["no"], ["yes"]] if k > 1 else [[]])
+        )
+        tables.append(_table(f"Diagnosed{k}", ["Disease", f"Doctor{k}", f"Diagnosed{k - 1}"][: 2 + (k > 1)], chances))
+        sources = [([state], after) for state, after in zip(states, (before | 1 << added).tolist(), strict=True)]
+    return "".join(["network pathway {\n}\n", *variables, *tables])
+
+
+def _words(names: Sequence[str], prefix: str) -> list[str]:
+    """BIF takes plain identifiers. A number keeps them distinct, and none of them a keyword."""
+    plain = (unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode() for name in names)
+    return ["_".join([f"{prefix}{i}", *re.findall(r"[A-Za-z0-9]+", name)]) for i, name in enumerate(plain, start=1)]
+
+
+def _variable(name: str, states: Sequence[str]) -> str:
+    return f"variable {name} {{\n  type discrete [ {len(states)} ] {{ {', '.join(states)} }};\n}}\n"
+
+
+def _table(name: str, parents: list[str], rows: Iterable[tuple[list[str], Iterable[float]]]) -> str:
+    def line(given: list[str], row: Iterable[float]) -> str:
+        numbers = ", ".join(np.format_float_positional(p, precision=12, trim="0") for p in row)
+        return f"  ({', '.join(given)}) {numbers};\n" if given else f"  table {numbers};\n"
+
+    lines = (line(given, row) for given, row in rows)
+    return f"probability ( {name}{' | ' + ', '.join(parents) if parents else ''} ) {{\n{''.join(lines)}}}\n"

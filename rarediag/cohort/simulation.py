@@ -1,0 +1,105 @@
+"""Forward sampling of a log, and its two layouts on disk."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from rarediag import store
+from rarediag.cohort.pathways import Cohort
+from rarediag.errors import UserError
+from rarediag.model import Scenario
+from rarediag.model.patients import Referrals, draw_diseases, walk
+from rarediag.model.sets import members, scramble
+
+_BLOCK = 2**14  # patients at a time, which keeps the arrays in the cache and the memory flat
+_FIRST_DAY, _DAYS_APART = np.datetime64("2020-01-01"), 30
+
+
+def random_referrals(n: int, seed: int) -> Referrals:
+    """A transition table with each row drawn uniformly from all distributions, by a hash, so that none is stored."""
+
+    def referrals(seen: np.ndarray) -> np.ndarray:
+        bits = scramble(scramble(scramble(seen) + np.uint64(seed))[:, None] + np.arange(n, dtype=np.uint64))
+        weights = -np.log(((bits >> np.uint64(12)) + 0.5) / 2.0**52) * ~members(seen, n)
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    return referrals
+
+
+def simulate(
+    scenario: Scenario, referrals: Referrals, patients: int, seed: int, dropout: float = 0.0, naming: str = "diagnosed"
+) -> Iterator[Cohort]:
+    """Blocks of patients, each of whom is lost with chance `dropout` after every visit that gives no diagnosis."""
+    rng = np.random.default_rng(seed)
+    if 2**scenario.n <= min(patients, 2**16):  # fewer sets than patients: work each row out once
+        table = referrals(np.arange(scenario.everyone))
+        referrals = lambda seen: table.take(seen, axis=0)  # noqa: E731
+    for start in range(0, patients, _BLOCK):
+        disease = draw_diseases(scenario, min(_BLOCK, patients - start), rng)
+        grid, diagnosed = np.full((scenario.n, len(disease)), -1, dtype=np.int8), np.zeros(len(disease), dtype=bool)
+        for depth, visits in enumerate(walk(scenario, referrals, disease, rng, dropout)):
+            grid[depth, visits.patient], diagnosed[visits.patient] = visits.specialist, visits.diagnosed
+        named = np.where(diagnosed if naming == "diagnosed" else naming == "all", disease, -1)
+        made = grid >= 0
+        yield Cohort(scenario.specialists, scenario.diseases, grid.T[made.T], made.sum(axis=0), diagnosed, named)
+
+
+def joined(blocks: Iterable[Cohort]) -> Cohort:
+    first, *_ = parts = list(blocks)
+    fields = ("specialist", "length", "diagnosed", "disease")
+    return Cohort(first.specialists, first.diseases, *(np.concatenate([getattr(p, f) for p in parts]) for f in fields))
+
+
+def write_log(path: Path, blocks: Iterable[Cohort], layout: str, with_diseases: bool) -> dict[str, int]:
+    """Write the blocks as they come, and count what they held."""
+    counts = {"patients": 0, "diagnosed": 0, "visits": 0}
+    with store.replacing(path) as draft, draft.open("wb") as file:
+        for block in blocks:
+            table = pa.table((_long if layout == "long" else _wide)(block, counts["patients"]))
+            table = table if with_diseases else table.drop_columns("disease")
+            if not counts["patients"]:
+                file.write(f"{','.join(table.column_names)}\n".encode())
+            plain = layout == "long" and not set('",') & set("".join([*block.specialists, *block.diseases]))
+            pa.csv.write_csv(
+                table, file, pa.csv.WriteOptions(include_header=False, quoting_style="none" if plain else "needed")
+            )
+            counts["patients"] += len(block.length)
+            counts["diagnosed"] += int(block.diagnosed.sum())
+            counts["visits"] += len(block.specialist)
+    return counts
+
+
+def _texts(names: Iterable[str], codes: np.ndarray) -> pa.Array:
+    return pa.array([store.as_text(name) for name in names]).take(pa.array(codes, mask=codes < 0))
+
+
+def _long(cohort: Cohort, offset: int) -> dict[str, object]:
+    depth = cohort.depth
+    is_last = depth == cohort.length[cohort.patient] - 1
+    return {
+        "patient": cohort.patient + offset + 1,
+        "date": _FIRST_DAY + (cohort.patient + offset) % 365 + _DAYS_APART * depth,
+        "specialist": _texts(cohort.specialists, cohort.specialist),
+        "diagnosed": cohort.diagnosing.view(np.int8),
+        "disease": _texts(cohort.diseases, np.where(is_last, cohort.disease[cohort.patient], -1)),
+    }
+
+
+def _wide(cohort: Cohort, offset: int) -> dict[str, object]:
+    if any("," in name for name in cohort.specialists):
+        raise UserError("layout=table joins names with commas, so no specialist's name may hold one")
+    after, names = cohort.seen | np.int64(1) << cohort.specialist, np.array(cohort.specialists)
+    columns: dict[str, object] = {"patient": np.arange(len(cohort.length)) + offset + 1}
+    for k in range(len(names)):
+        absent = cohort.length <= k
+        sets, codes = np.unique(after[np.where(absent, 0, cohort.starts + k)], return_inverse=True)
+        columns[f"Doctor{k + 1}"] = _texts(
+            (",".join(names[row]) for row in members(sets, len(names))), np.where(absent, -1, codes)
+        )
+        columns[f"Diagnosed{k + 1}"] = pa.array(
+            (cohort.diagnosed & (cohort.length == k + 1)).view(np.int8), mask=absent
+        )
+    return columns | {"disease": _texts(cohort.diseases, cohort.disease)}

@@ -1,0 +1,47 @@
+"""`rarediag simulate`: a log of sampled patients."""
+
+from pathlib import Path
+
+from rarediag import store
+from rarediag.cohort.bif import bif_text, fits_bif
+from rarediag.cohort.simulation import random_referrals, simulate, write_log
+from rarediag.commands import terminal
+from rarediag.commands.compose import Config, Request
+from rarediag.commands.shared import for_each_job, given_order, policy_on, scenario_of
+from rarediag.errors import UserError
+from rarediag.model import Scenario
+from rarediag.model.patients import Referrals, following
+from rarediag.runs.folder import finished_run
+
+
+def main(request: Request) -> None:
+    for_each_job(request, _simulate)
+
+
+def _simulate(config: Config) -> None:
+    run = finished_run(config["run"]) if config["run"] else None
+    scenario = scenario_of(config, run)
+    referrals = _referrals(config, scenario, run)
+    with store.new_folder(config["out"], "simulate") as folder:
+        blocks = simulate(
+            scenario, referrals, config["patients"], config["seed"], config["dropout"], config["diseases"]
+        )
+        counts = write_log(folder / "visits.csv", blocks, config["layout"], config["diseases"] != "none")
+        if fits_bif(scenario):
+            store.write(folder / "network.bif", bif_text(scenario, referrals))
+        store.write_record(folder / store.CONFIG, config)
+        store.write_record(folder / store.SUMMARY, counts | {"censored": counts["patients"] - counts["diagnosed"]})
+    terminal.say(
+        "{patients:,} simulated patients made {visits:,} visits, and {diagnosed:,} were diagnosed.".format(**counts)
+    )
+    terminal.show_folder(folder / "visits.csv")
+
+
+def _referrals(config: Config, scenario: Scenario, run: Path | None) -> Referrals:
+    if bool(run) + bool(config["order"]) + (config["wandering"] == "random") > 1:
+        raise UserError("run=, order= and wandering=random each say where patients go; give one of them")
+    if run and config["stochastic"]:
+        return policy_on(run, scenario).referrals
+    if run or config["order"]:
+        return following(given_order(config, scenario, run))
+    return random_referrals(scenario.n, config["seed"]) if config["wandering"] == "random" else scenario.wandering

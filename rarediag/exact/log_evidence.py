@@ -1,0 +1,52 @@
+"""What the log behind a fitted network says of an order. The network's own figures flatter any order chosen on it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rarediag.errors import UserError
+from rarediag.exact.distribution import DEFAULT_TAIL, Distribution
+from rarediag.model import Scenario
+from rarediag.model.fitted import FittedScenario
+from rarediag.model.held_out import waiting_of
+from rarediag.model.sets import sets_before
+
+SUPPORTED = 10  # patients who took a step, below which it rests on the model alone
+
+
+def is_validated(scenario: Scenario) -> bool:
+    return isinstance(scenario, FittedScenario) and scenario.held_out is not None
+
+
+def held_out_cost(scenario: Scenario, order: Sequence[int], after: int = 0) -> Distribution:
+    """The visits that a full order takes, or those that remain after its first `after`."""
+    assert isinstance(scenario, FittedScenario) and scenario.held_out
+    if after >= scenario.held_out.horizon - 1 and scenario.held_out.horizon < scenario.n:
+        raise UserError(f"no patient in the log saw more than {after} specialists, so it cannot say what follows")
+    return _visits(scenario.held_out.hazards(order).mean(axis=0)[after:])
+
+
+def support(scenario: Scenario, order: Sequence[int]) -> list[int]:
+    """How many of the log's patients took each step of `order`: the same set seen, the same specialist next."""
+    assert isinstance(scenario, FittedScenario)
+    return scenario.support(sets_before(order), np.array(order)).tolist()
+
+
+def evidence(scenario: Scenario, order: Sequence[int], tail: float = DEFAULT_TAIL) -> dict[str, Any]:
+    assert isinstance(scenario, FittedScenario) and scenario.held_out
+    cost, horizon = held_out_cost(scenario, order), scenario.held_out.horizon
+    followed, needed = support(scenario, order), np.pad(cost.shares[::-1].cumsum()[::-1], (0, scenario.n - horizon))
+    steps = [
+        {"specialist": name, "patients": patients, "supported": patients >= SUPPORTED, "share_needing": share}
+        for name, patients, share in zip(scenario.names(order), followed, needed.tolist(), strict=True)
+    ]
+    return {
+        "cost": cost.described(tail),
+        "current_practice": _visits(scenario.held_out.practice).described(tail),
+        "log": {"held_out_patients": scenario.held_out.patients, "horizon": horizon, "steps": steps},
+    }
+
+
+def _visits(hazards: np.ndarray) -> Distribution:
+    return Distribution.of_visits(np.ones(len(hazards) + 1), waiting_of(hazards))

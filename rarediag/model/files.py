@@ -1,0 +1,80 @@
+"""Find a scenario by name or path, and give the file that stores one, whichever kind it is."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from rarediag.array_file import encode_arrays, read_arrays
+from rarediag.errors import UserError, unknown
+from rarediag.model.fitted import Counts, FittedScenario, Steps, Tables
+from rarediag.model.held_out import Forest, HeldOut
+from rarediag.model.rules import RuleScenario
+from rarediag.model.scenario import Scenario
+from rarediag.model.scenario_file import parse_scenario, read_scenario, scenario_text
+
+# Within an output folder.
+RULES_FILE = "scenario.yaml"
+NETWORK_FILE = "network.safetensors"
+
+
+def shipped_scenarios() -> dict[str, Path]:
+    folder = Path(str(files("rarediag.conf"))) / "env"
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def load_scenario(source: str | Path, draw: str | None = None) -> Scenario:
+    """Load a shipped scenario by name, a scenario file, or an output folder's. `draw` overrides the file's."""
+    path = _locate(source)
+    if path.suffix != ".safetensors":
+        return read_scenario(path, draw)
+    if draw:
+        raise UserError(f"env.draw is for scenarios written as rules, and {source} was fitted to a log")
+    try:
+        return _network_of(read_arrays(path))
+    except (KeyError, TypeError):
+        raise UserError(f"{path} holds no fitted network") from None
+
+
+def stored_form(scenario: Scenario) -> tuple[str, bytes]:
+    """The name and the content of the scenario's file in an output folder."""
+    if isinstance(scenario, RuleScenario):
+        return RULES_FILE, scenario_text(scenario).encode()
+    assert isinstance(scenario, FittedScenario)
+    record = {
+        "specialists": scenario.specialists,
+        "diseases": scenario.diseases,
+        "prevalence": scenario.prevalence,
+        "steps": _plain(scenario.steps),
+        "tables": _plain(scenario.tables),
+        "prior": scenario.prior and scenario_text(scenario.prior),
+        "held_out": _plain(scenario.held_out),
+    }
+    return NETWORK_FILE, encode_arrays(record)
+
+
+def _plain(value: Any) -> Any:
+    return {key: _plain(item) for key, item in value._asdict().items()} if hasattr(value, "_asdict") else value
+
+
+def _network_of(record: dict[str, Any]) -> FittedScenario:
+    tables = Tables(**record["tables"] | {key: Counts(**record["tables"][key]) for key in ("by_set", "by_step")})
+    prior = record["prior"] and parse_scenario(record["prior"].encode())
+    names = record["specialists"], record["diseases"]
+    network = FittedScenario(*names, record["prevalence"], Steps(**record["steps"]), tables, prior)
+    if held_out := record["held_out"]:
+        network.held_out = HeldOut(**held_out | {"forest": Forest(**held_out["forest"])})
+    return network
+
+
+def _locate(source: str | Path) -> Path:
+    shipped = shipped_scenarios()
+    if isinstance(source, str) and source in shipped:
+        return shipped[source]
+    path = Path(source).expanduser()
+    if path.is_dir():
+        path /= NETWORK_FILE if (path / NETWORK_FILE).exists() else RULES_FILE
+    if path.is_file():
+        return path
+    if path.suffix or len(path.parts) > 1:
+        raise UserError(f"no scenario file at {path}")
+    raise UserError(f"{unknown('scenario', str(source), shipped)} (env= also takes the path of a scenario file)")

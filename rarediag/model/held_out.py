@@ -1,0 +1,64 @@
+"""What a log's held-out patients say of any order: boosted trees on the order of visits, kept as plain arrays."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+UNSEEN = 99
+
+
+def features(positions: np.ndarray, depth: np.ndarray) -> np.ndarray:
+    """For each visit, the visits since each specialist was seen, and then its own depth: (visits, n + 1).
+
+    `positions` (visits, n) holds the depth at which that patient sees each specialist, or `UNSEEN`.
+    """
+    since = depth[:, None] - positions
+    return np.column_stack([np.where(since < 0, UNSEEN, since), depth]).astype(np.float32)
+
+
+class Forest(NamedTuple):
+    """The nodes of many trees. A leaf is its own left and right child."""
+
+    roots: np.ndarray
+    feature: np.ndarray
+    threshold: np.ndarray  # at most this goes left
+    left: np.ndarray
+    right: np.ndarray
+    value: np.ndarray
+
+    def leaves(self, rows: np.ndarray) -> np.ndarray:
+        """Each tree's value for each row: (rows, trees)."""
+        nodes = np.tile(self.roots, (len(rows), 1))
+        for _ in self.value:  # no path is longer than that
+            goes_left = np.take_along_axis(rows, self.feature[nodes], axis=1) <= self.threshold[nodes]
+            nodes, before = np.where(goes_left, self.left[nodes], self.right[nodes]), nodes
+            if (nodes == before).all():
+                break
+        return self.value[nodes]
+
+
+class HeldOut(NamedTuple):
+    """Several models, each fitted to a random half of the held-out patients. Their average is the estimate."""
+
+    forest: Forest
+    model_of_tree: np.ndarray
+    depth_logits: np.ndarray  # (models, horizon − 1): where each model starts, before its trees
+    practice: np.ndarray  # (horizon − 1,): the Kaplan–Meier hazards of all the log's patients
+    patients: int
+
+    @property
+    def horizon(self) -> int:
+        """Visits are counted up to this one: the log says nothing of later ones."""
+        return len(self.practice) + 1
+
+    def hazards(self, order: Sequence[int]) -> np.ndarray:
+        """Each model's chance of a diagnosis at each visit of a full order, short of the horizon."""
+        leaves = self.forest.leaves(features(np.argsort(order)[None], np.arange(self.horizon - 1)))
+        sums = (np.arange(len(self.depth_logits))[:, None] == self.model_of_tree) @ leaves.T
+        return 1 / (1 + np.exp(-self.depth_logits - sums))
+
+
+def waiting_of(hazards: np.ndarray) -> np.ndarray:
+    """The share who need each visit: (..., visits − 1) to (..., visits)."""
+    return np.concatenate([np.ones((*hazards.shape[:-1], 1)), np.cumprod(1 - hazards, axis=-1)], axis=-1)

@@ -1,0 +1,19 @@
+"""The thesis's Figures 3 and 4."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from rarediag.report.drawing import GREY, MARKERS, line_styles, sheet
+from rarediag.report.log_tables import mean_errors
+
+
+def error_figure(title: str, columns: Mapping[str, np.ndarray]) -> bytes:
+    with sheet(title, columns=2, size=(5.5, 4.4)) as drawing:
+        for panel, table in zip(drawing.panels, ("transition", "diagnosis"), strict=True):
+            sizes, errors = mean_errors(columns, table)
+            for (name, values), style, marker in zip(errors.items(), line_styles(), MARKERS, strict=False):
+                panel.loglog(sizes, values, marker=marker, label=name, **style)
+            panel.loglog(sizes, errors["mle"][-1] * np.sqrt(sizes[-1] / sizes), ":", color=GREY, label="slope of 1/√n")
+            panel.set(title=f"{table} tables", xlabel="patients", ylabel="L2 distance from the truth")
+    return drawing.png
