@@ -60,7 +60,7 @@ def _only_reading(sheet: Sheet, column: Column, readings: dict[str, np.ndarray],
     """The reading under which more dates exist. If both are as good and they differ, only the user knows."""
     day_first, month_first = readings.values()
     day_misses, month_misses = np.isnan(day_first[doubtful]).sum(), np.isnan(month_first[doubtful]).sum()
-    if day_misses == month_misses and not np.array_equal(day_first, month_first, equal_nan=True):
+    if day_misses == month_misses == 0 and not np.array_equal(day_first, month_first, equal_nan=True):
         rows = (doubtful & (day_first != month_first))[column.codes]
         example = column.values[column.codes[rows.argmax()]].as_py()
         sheet.refuse(rows, f"{example!r} could be day first or month first; set dates=dayfirst or dates=monthfirst")

@@ -1,0 +1,150 @@
+from dataclasses import replace
+from itertools import permutations
+
+import lightgbm
+import numpy as np
+import pytest
+
+from rarediag.cohort import validation
+from rarediag.cohort.bif import bif_text
+from rarediag.cohort.network import Estimator, fit_network
+from rarediag.cohort.pathways import Cohort
+from rarediag.cohort.recovery import errors
+from rarediag.cohort.simulation import joined, random_referrals, simulate
+from rarediag.cohort.study import study
+from rarediag.exact.advice import option, planned_options
+from rarediag.exact.bounds import lower_bound
+from rarediag.exact.budget import Budget
+from rarediag.exact.objective import Objective
+from rarediag.exact.outcomes import order_outcomes, stochastic_outcomes
+from rarediag.exact.planner import Planner
+from rarediag.model import Disease, Rule, RuleScenario, load_scenario
+from rarediag.model.generate import random_scenario
+from rarediag.model.held_out import waiting_of
+
+DOCTORS5 = load_scenario("doctors5")
+# a! | a! | a b! | a b | a | b a c!   (! is a diagnosis)
+SMALL = Cohort(
+    "abc",
+    [],
+    np.array([0, 0, 0, 1, 0, 1, 0, 1, 0, 2]),
+    np.array([1, 1, 2, 2, 1, 3]),
+    np.array([1, 1, 1, 0, 0, 1]) > 0,
+    np.full(6, -1),
+)
+STEPS = np.array([0, 0, 0, 0b001, 0b011]), np.array([0, 1, 2, 1, 2])  # a, b, c, a then b, and the last
+
+
+def log_of(scenario, patients, seed=0, **options):
+    return joined(simulate(scenario, scenario.wandering, patients, seed, **options))
+
+
+def test_the_thesiss_estimators_by_hand():
+    mle, dirichlet = (fit_network(SMALL, Estimator(name)) for name in ("mle", "dirichlet"))
+    assert mle.hazards(*STEPS)[:, 0] == pytest.approx([2 / 5, 0, 0, 1 / 3, 1])
+    assert dirichlet.hazards(*STEPS)[:, 0] == pytest.approx([3 / 7, 1 / 3, 1 / 2, 2 / 5, 1])
+    assert mle.wandering(np.array([0, 0b100])) == pytest.approx(np.array([[5 / 6, 1 / 6, 0], [0.5, 0.5, 0]]))
+    assert dirichlet.wandering(np.array([0]))[0] == pytest.approx([6 / 9, 2 / 9, 1 / 9])
+    assert mle.support(*STEPS).tolist() == [5, 1, 0, 2, 1]
+
+
+def test_an_experts_prior_by_hand():
+    prior = RuleScenario("cba", [1, 1, 1], [Disease("d", 1, (Rule(0b001, 0.9), Rule(0b100, 0.1)))])
+    network = fit_network(SMALL, Estimator(prior=prior, prior_patients=5))
+    assert network.hazards(np.array([0, 0]), np.array([2, 0]))[:, 0] == pytest.approx([(2 + 5 * 0.1) / (5 + 5), 0.9])
+
+
+def test_kaplan_meier_by_hand():
+    assert waiting_of(validation.kaplan_meier(SMALL.length, SMALL.diagnosed, 2)) == pytest.approx([1, 4 / 6, 4 / 9])
+
+
+def test_a_step_that_nobody_took_does_not_look_attractive():
+    scenario = RuleScenario("abcd", [1] * 4, [Disease("d", 1, (Rule(0b0001, 0.1), Rule(0b1000, 0.9)))])
+    blocks = (
+        simulate(scenario, lambda seen, o=o: np.eye(4)[o][np.bitwise_count(seen)], 300, 0)
+        for o in ([0, 1, 3, 2], [1, 0, 3, 2])
+    )
+    cohort = joined(block for run in blocks for block in run)
+    assert Planner(fit_network(cohort, Estimator())).solve().order[0] == 0
+    assert Planner(fit_network(cohort, Estimator("dirichlet"))).solve().order[0] in (2, 3)
+
+
+def test_censored_patients_with_no_name_enter_by_em():
+    cohort = log_of(DOCTORS5, 150_000, dropout=0.2)
+    with_em, without = (fit_network(c, Estimator()) for c in (cohort, cohort.take(np.flatnonzero(cohort.diagnosed))))
+    assert with_em.prevalence == pytest.approx([1 / 3] * 3, abs=0.01)
+    assert errors(DOCTORS5, DOCTORS5.wandering, with_em)[1] < 0.25 * errors(DOCTORS5, DOCTORS5.wandering, without)[1]
+
+
+def test_simulated_dropout_and_random_transitions():
+    referrals = random_referrals(5, seed=3)
+    cohort = joined(simulate(DOCTORS5, referrals, 100_000, 0, dropout=0.3))
+    assert np.bincount(cohort.specialist[cohort.starts]) / 100_000 == pytest.approx(
+        referrals(np.array([0]))[0], abs=0.005
+    )
+    assert np.mean(cohort.length[~cohort.diagnosing[cohort.starts]] == 1) == pytest.approx(0.3, abs=0.005)
+    truth = stochastic_outcomes(DOCTORS5, referrals).cost.mean
+    assert waiting_of(validation.kaplan_meier(cohort.length, cohort.diagnosed, 4)).sum() == pytest.approx(
+        truth, rel=0.01
+    )
+    assert not np.allclose(referrals(np.array([0])), random_referrals(5, seed=4)(np.array([0])))
+
+
+@pytest.mark.parametrize("objective", [Objective(), Objective(1.5), Objective(cvar=0.3)])
+def test_planning_on_a_fitted_network_agrees_with_brute_force(objective):
+    network = fit_network(log_of(random_scenario(4, 5, 3, "once"), 3000, dropout=0.1), Estimator())
+    best = min(objective.score(order_outcomes(network, order).cost) for order in permutations(range(5)))
+    plan = Planner(network).solve(objective, budget=Budget(600))
+    assert (plan.score, plan.proven) == (pytest.approx(best), True)
+    assert 1 < lower_bound(network, objective) <= best
+    rest = min(objective.score(option(network, [3, 1], order).remaining) for order in permutations([0, 2, 4]))
+    assert objective.score(planned_options(network, [3, 1], objective, Budget(600))[0][0].remaining) == pytest.approx(
+        rest
+    )
+
+
+def test_stored_trees_predict_as_lightgbm_does():
+    rng = np.random.default_rng(0)
+    rows = rng.integers(0, 6, (3000, 4)).astype(np.float32)
+    labels = rng.random(3000) < 0.1 + 0.7 * (rows[:, 0] == 0) * (rows[:, 2] > 2)
+    booster = lightgbm.train({"objective": "binary", "verbose": -1}, lightgbm.Dataset(rows, labels), 12)
+    forest = validation._forest([tree["tree_structure"] for tree in booster.dump_model()["tree_info"]])
+    np.testing.assert_allclose(forest.leaves(rows).sum(axis=1), booster.predict(rows, raw_score=True))
+
+
+def test_the_verdict_on_a_real_gain_and_on_noise():
+    cohort = log_of(DOCTORS5, 8000, dropout=0.08, naming="none")
+    summary = study(cohort, Estimator()).summary
+    true_plan = order_outcomes(DOCTORS5, DOCTORS5.indices(summary["order"])).cost.mean
+    assert summary["plan"]["mean"] == pytest.approx(true_plan, rel=0.05)
+    assert 0 < summary["gain"]["low"] < 4.064523 - true_plan < summary["gain"]["high"]
+    orders = np.random.default_rng(1).random((8000, 5)).argsort(axis=1)
+    gain = study(replace(cohort, specialist=orders[cohort.patient, cohort.depth]), Estimator()).summary["gain"]
+    assert gain["low"] < 0 < gain["high"]
+
+
+@pytest.mark.parametrize("patients", [[0], [0, 3], range(6)])
+def test_a_handful_of_patients_can_tell_nothing(patients):
+    gain = study(SMALL.take(np.array(patients)), Estimator()).summary["gain"]
+    assert gain["low"] <= 0 <= gain["high"]
+
+
+def test_forty_specialists_store_only_what_was_seen():
+    cohort = log_of(random_scenario(0, 40, 30), 500, dropout=0.1)
+    assert len(fit_network(cohort, Estimator()).steps.keys) <= len(cohort.specialist)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_pgmpy_reads_the_network_and_infers_the_same():
+    from pgmpy.inference import VariableElimination
+    from pgmpy.readwrite import BIFReader
+
+    drawn = random_scenario(1, 4, 3, "once")
+    scenario, referrals = (
+        RuleScenario(["a {b}", "é;", "table", "a b"], [1] * 4, drawn.entries, "once"),
+        random_referrals(4, 0),
+    )
+    model = BIFReader(string=bif_text(scenario, referrals)).get_model()
+    assert model.check_model()
+    inferred = [VariableElimination(model).query([f"Diagnosed{k}"], show_progress=False).values[1] for k in range(1, 5)]
+    assert inferred == pytest.approx(stochastic_outcomes(scenario, referrals).by_consultation.cumsum(), abs=1e-9)
