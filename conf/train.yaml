@@ -6,16 +6,18 @@ defaults:
   - override hydra/hydra_logging: disabled
 
 env:
-  name: doctors10 # env= takes a shipped scenario, a scenario file, or an output folder
+  name: doctors10 # env= takes a shipped scenario, a scenario file, an output folder, a benchmark, or gym
+  id: null # with env=gym, any Gymnasium environment with discrete actions
   draw: null # per_visit or once, in place of the file's
 alpha: 0.0 # the weight on the standard deviation, for algorithms that have one
 seed: 0
-steps: 128000 # consultations to learn from
-n_envs: 64 # patients simulated side by side
+steps: null # consultations to learn from; by default 128,000, or for a tabular learner 4,000,000 (100,000 elsewhere)
+n_envs: {pathways: 64, elsewhere: 8} # patients simulated side by side; a tabular learner follows one
 evaluation:
-  points: 500 # rows of curves.csv
+  points: {gym: 50, elsewhere: 500} # rows of curves.csv
   patients: 20 # sampled at each point
-  window: 50 # points in the smoothed curves
+  window: {gym: 5, elsewhere: 50} # points in the smoothed curves
   stochastic: false # true measures a stochastic policy as it samples, not by its likeliest order
+variants: [] # for presets: lines of overrides, each of which is swept in turn
 tensorboard: false
 out: null # a new folder under outputs/; name an earlier one to resume it

@@ -1,5 +1,6 @@
 """The algorithms that conf/algo describes, read without importing torch."""
 
+from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -11,14 +12,30 @@ from rarediag.errors import UserError, unknown
 
 _FOLDER = Path(str(files("rarediag.conf"))) / "algo"
 
+# The distortions of `agents.action_rules`: the default η of each, what it must be, and the test for that.
+RISKS = {
+    "cvar": (0.1, "above 0 and at most 1", lambda eta: 0 < eta <= 1),
+    "wang": (-0.75, "from -5 to 5", lambda eta: abs(eta) <= 5),
+    "cpw": (0.71, "from 0.3 to 10", lambda eta: 0.3 <= eta <= 10),
+    "pow": (-2.0, "from -100 to 100", lambda eta: abs(eta) <= 100),
+    "norm": (3.0, "a whole number from 1 to 20", lambda eta: eta in range(1, 21)),
+}
+
 
 class Algorithm(NamedTuple):
     """Stored runs hold only the name, so no file of a user's ever says which code to import."""
 
     name: str
+    settings: dict[str, Any]
     agent: str  # module:Class
-    uses_alpha: bool
-    defaults: dict[str, Any]  # the hyperparameters
+    uses_alpha: bool = False
+    is_tabular: bool = False
+    pathways_only: bool = False
+    steps: Any = 128_000
+
+    def defaults(self, kind: str) -> dict[str, Any]:
+        """The hyperparameters for a kind of environment."""
+        return for_kind(self.settings, kind)
 
 
 def algorithm_names() -> list[str]:
@@ -30,7 +47,23 @@ def describe_algorithm(name: str) -> Algorithm:
     if name not in algorithm_names():
         raise UserError(unknown("algorithm", name, algorithm_names()))
     settings = _compose(name)
-    return Algorithm(settings.pop("name"), settings.pop("agent"), settings.pop("uses_alpha"), settings)
+    return Algorithm(settings.pop("name"), settings, **settings.pop("about"))
+
+
+def for_kind(value: Any, kind: str) -> Any:
+    """Settle the defaults that are written {pathways: …, gym: …, elsewhere: …}, anywhere in `value`."""
+    if not isinstance(value, Mapping):
+        return value
+    if "elsewhere" in value:
+        return value.get(kind, value["elsewhere"])
+    return {key: for_kind(item, kind) for key, item in value.items()}
+
+
+def risk_parameter(risk: str, eta: float | None) -> float:
+    default, wanted, accepts = RISKS[risk]
+    if eta is not None and not accepts(eta):
+        raise UserError(f"with algo.risk={risk}, algo.eta must be {wanted}, not {eta:g}")
+    return default if eta is None else eta
 
 
 def _compose(name: str) -> dict[str, Any]:
@@ -38,5 +71,6 @@ def _compose(name: str) -> dict[str, Any]:
     own = yaml.safe_load((_FOLDER / f"{name}.yaml").read_bytes())
     settings: dict[str, Any] = {}
     for parent in own.pop("defaults", ["_self_"]):
-        settings |= own if parent == "_self_" else _compose(parent)
+        part = own if parent == "_self_" else _compose(parent)
+        settings |= part | {"about": settings.get("about", {}) | part.get("about", {})}
     return settings

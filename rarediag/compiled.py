@@ -1,6 +1,7 @@
 """Compile hot loops with numba.
 
-numba's cache does not notice a change in another file, so a kernel calls only kernels of its own module.
+numba's cache does not notice a change in another file, so kernels keep to their own module. The one exception is
+the tabular learners' use of `model.mdp`: after editing that, delete their `__pycache__`.
 """
 
 from collections.abc import Callable

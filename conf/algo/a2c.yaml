@@ -1,11 +1,9 @@
-name: a2c
-agent: rarediag.agents.on_policy:MaskedA2C
-uses_alpha: false
+defaults: [shared/network, _self_]
 
-net_arch: [64, 64]
-gamma: 1.0
+name: a2c
+about: {agent: "rarediag.agents.on_policy:MaskedA2C"}
+
 learning_rate: 0.005
-final_rate_share: 0.02 # the rate falls linearly to this share of its start
 max_grad_norm: 0.5
 n_steps: 4
 gae_lambda: 0.8

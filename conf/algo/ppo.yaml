@@ -1,11 +1,8 @@
-name: ppo
-agent: rarediag.agents.on_policy:MaskedPPO
-uses_alpha: false
+defaults: [shared/network, _self_]
 
-net_arch: [64, 64]
-gamma: 1.0
-learning_rate: 0.003
-final_rate_share: 0.02 # the rate falls linearly to this share of its start
+name: ppo
+about: {agent: "rarediag.agents.on_policy:MaskedPPO"}
+
 max_grad_norm: 0.5
 n_steps: 16
 batch_size: 512

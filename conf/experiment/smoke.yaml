@@ -1,6 +1,6 @@
 # @package _global_
 # Every algorithm for a moment: a check that the installation works, not that anything is learned.
-steps: 2048
+steps: 2560
 evaluation: {points: 16, window: 4}
 
 hydra:

@@ -1,20 +1,79 @@
 """Action rules: how a distribution of returns becomes the one score by which actions are ranked.
 
-Each maps equally likely outcomes (..., outcomes) to scores (...), and serves both acting and the target.
+A rule serves both acting and the target. The distortions are those of Dabney et al., "Implicit Quantile Networks for
+Distributional Reinforcement Learning": the score is the mean of the quantiles at levels β(τ), for uniform τ.
 """
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from statistics import NormalDist
 
 import numpy as np
 
+from rarediag.algorithms import risk_parameter
 
-def mean(outcomes: np.ndarray) -> np.ndarray:
+_LEVELS = np.linspace(0, 1, 4001)
+
+
+def _wang(levels: np.ndarray, eta: float) -> np.ndarray:
+    normal = NormalDist()
+    return np.array([normal.cdf(normal.inv_cdf(level) + eta) if 0 < level < 1 else level for level in levels])
+
+
+def _norm(levels: np.ndarray, eta: float) -> np.ndarray:
+    """The quantiles of the average of η uniforms."""
+    cumulative = np.append(0, reduce(np.convolve, [np.full(500, 1 / 500)] * round(eta)).cumsum())
+    return np.interp(levels, cumulative, np.linspace(0, 1, len(cumulative)))
+
+
+DISTORTIONS: dict[str, Callable[[np.ndarray, float], np.ndarray]] = {
+    "cvar": lambda levels, eta: eta * levels,
+    "wang": _wang,
+    "cpw": lambda levels, eta: levels**eta / (levels**eta + (1 - levels) ** eta) ** (1 / eta),
+    "pow": lambda levels, eta: levels ** (1 / (1 + eta)) if eta >= 0 else 1 - (1 - levels) ** (1 / (1 - eta)),
+    "norm": _norm,
+}
+
+
+@dataclass(frozen=True)
+class ActionRule:
+    """The mean, distorted by `risk`, minus α times the standard deviation of the represented distribution.
+
+    With no distortion it is the thesis's ξ_α.
+    """
+
+    alpha: float = 0.0
+    risk: str = "mean"
+    eta: float | None = None
+
+    def of_quantiles(self, quantiles: np.ndarray) -> np.ndarray:
+        """Equally likely outcomes, in any order: (..., outcomes) to (...)."""
+        count = quantiles.shape[-1]
+        score = mean = average(quantiles)
+        if self.risk != "mean":
+            score = np.sort(quantiles) @ self._weights(np.arange(1, count + 1) / count).astype(quantiles.dtype)
+        if not self.alpha:
+            return score
+        deviations = quantiles - mean[..., None]
+        return score - self.alpha * np.sqrt(np.vecdot(deviations, deviations) / count)
+
+    def of_atoms(self, atoms: np.ndarray, chances: np.ndarray) -> np.ndarray:
+        """Rising `atoms` (outcomes,) with their `chances` (..., outcomes) to (...)."""
+        score = mean = chances @ atoms
+        if self.risk != "mean":
+            score = self._weights(chances.cumsum(axis=-1)) @ atoms
+        return score - self.alpha * np.sqrt(np.maximum(chances @ atoms**2 - mean**2, 0)) if self.alpha else score
+
+    def _weights(self, cumulative: np.ndarray) -> np.ndarray:
+        """The share of the levels β(τ) that fall on each outcome, which takes the inverse of β."""
+        return np.diff(np.interp(cumulative, self._distorted, _LEVELS), prepend=0)
+
+    @cached_property
+    def _distorted(self) -> np.ndarray:
+        return DISTORTIONS[self.risk](_LEVELS, risk_parameter(self.risk, self.eta))
+
+
+def average(outcomes: np.ndarray) -> np.ndarray:
     count = outcomes.shape[-1]
     return outcomes @ np.full(count, 1 / count, dtype=outcomes.dtype)  # several times faster than .mean()
-
-
-def mean_minus_std(outcomes: np.ndarray, alpha: float) -> np.ndarray:
-    """The thesis's ξ_α, with the 1/N standard deviation, which is that of the represented distribution."""
-    centre = mean(outcomes)
-    if alpha == 0:
-        return centre
-    deviations = outcomes - centre[..., None]
-    return centre - alpha * np.sqrt(np.vecdot(deviations, deviations) / outcomes.shape[-1])

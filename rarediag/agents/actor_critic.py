@@ -25,9 +25,12 @@ class MaskedActorCritic(ActorCriticPolicy):
         return actions[:, 0], self.predict_values(obs), log_chances.gather(1, actions)[:, 0]
 
     def evaluate_actions(self, obs: Any, actions: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        return self.predict_values(obs), *self.log_chances_of(obs, actions)
+
+    def log_chances_of(self, obs: torch.Tensor, actions: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """The log-probability of each of `actions`, and the entropy of the distribution that it was drawn from."""
         log_chances = self._logits(obs).log_softmax(dim=1)
-        entropy = -(log_chances.exp() * log_chances).sum(dim=1)
-        return self.predict_values(obs), log_chances.gather(1, actions[:, None])[:, 0], entropy
+        return log_chances.gather(1, actions[:, None])[:, 0], -(log_chances.exp() * log_chances).sum(dim=1)
 
     def get_distribution(self, obs: Any) -> Distribution:
         return self.action_dist.proba_distribution(action_logits=self._logits(obs))

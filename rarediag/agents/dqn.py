@@ -8,12 +8,11 @@ from stable_baselines3.dqn.policies import DQNPolicy
 
 from rarediag.agents.losses import huber_gradient, squared_error_gradient
 from rarediag.agents.value_agent import ValueAgent, ValuePolicy
-from rarediag.agents.value_network import ValueNetwork
 
 
 class MeanPolicy(ValuePolicy, DQNPolicy):
     def make_q_net(self) -> Any:
-        return ValueNetwork(**self._update_features_extractor(self.net_args))
+        return self.new_network()
 
     @property
     def networks(self) -> tuple[Any, Any]:

@@ -17,14 +17,30 @@ def huber_gradient(predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return (predicted - targets).clip(-1, 1) / len(predicted)
 
 
-def quantile_gradient(predicted: np.ndarray, sorted_targets: np.ndarray, kappa: float) -> np.ndarray:
+def quantile_gradient(
+    predicted: np.ndarray, sorted_targets: np.ndarray, kappa: float, levels: np.ndarray
+) -> np.ndarray:
     """The quantile loss, summed over quantiles and averaged over targets, with a Huber threshold if `kappa` > 0.
 
     Sorted targets turn the sum over all pairs into binary searches: N log N work, and no batch × N × N tensor.
     """
     if kappa == 0:
-        return _plain_quantile_gradient(predicted, sorted_targets)
-    return _huber_quantile_gradient(predicted, sorted_targets, float(kappa))
+        return _plain_quantile_gradient(predicted, sorted_targets, levels)
+    return _huber_quantile_gradient(predicted, sorted_targets, float(kappa), levels)
+
+
+@kernel
+def projected(chances: np.ndarray, atoms: np.ndarray, rewards: np.ndarray, discounts: np.ndarray) -> np.ndarray:
+    """C51's target: each atom moves to reward + discount · atom, and its chance is shared by the two atoms nearest."""
+    last, targets = len(atoms) - 1, np.zeros_like(chances)
+    per_unit = last / (atoms[last] - atoms[0])
+    for row in range(len(chances)):
+        for j in range(last + 1):
+            place = min(max((rewards[row] + discounts[row] * atoms[j] - atoms[0]) * per_unit, 0.0), last)
+            below = min(int(place), last - 1)
+            targets[row, below] += chances[row, j] * (below + 1 - place)
+            targets[row, below + 1] += chances[row, j] * (place - below)
+    return targets
 
 
 @inlined
@@ -42,12 +58,12 @@ def _count_below(ordered: np.ndarray, values: np.ndarray, counts: np.ndarray) ->
 
 
 @kernel
-def _plain_quantile_gradient(predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def _plain_quantile_gradient(predicted: np.ndarray, targets: np.ndarray, levels: np.ndarray) -> np.ndarray:
     """For quantile i, the share of targets below it, minus its level."""
     batch, n = predicted.shape
     gradient = np.empty_like(predicted)
     below = np.empty(n, dtype=np.uint32)
-    levels = ((np.arange(n) + 0.5) / (n * batch)).astype(np.float32)
+    levels = levels / np.float32(batch)
     per_target = np.float32(1 / (targets.shape[1] * batch))
     for row in range(batch):
         _count_below(targets[row], predicted[row], below)
@@ -57,7 +73,9 @@ def _plain_quantile_gradient(predicted: np.ndarray, targets: np.ndarray) -> np.n
 
 
 @kernel
-def _huber_quantile_gradient(predicted: np.ndarray, targets: np.ndarray, kappa: float) -> np.ndarray:
+def _huber_quantile_gradient(
+    predicted: np.ndarray, targets: np.ndarray, kappa: float, levels: np.ndarray
+) -> np.ndarray:
     """Errors clipped at ±κ are differences of the ramp R(x) = Σ max(x − target, 0) at θ − κ, θ and θ + κ."""
     batch, n = predicted.shape
     m = targets.shape[1]
@@ -66,7 +84,6 @@ def _huber_quantile_gradient(predicted: np.ndarray, targets: np.ndarray, kappa: 
     points = np.empty(n, dtype=predicted.dtype)
     sums = np.zeros(m + 1)
     ramp = np.empty((3, n))
-    levels = (np.arange(n) + 0.5) / n
     scale = 1 / (kappa * m * batch)
     for row in range(batch):
         for j in range(m):

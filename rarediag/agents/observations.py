@@ -3,6 +3,7 @@
 import numpy as np
 from gymnasium import Space
 
+from rarediag.agents.priors import value_range
 from rarediag.envs import SeenSet
 from rarediag.model.sets import pack
 
@@ -11,9 +12,14 @@ def is_masked(space: Space) -> bool:
     return isinstance(space, SeenSet)
 
 
-def cost_unit(space: Space) -> float:
-    """Agents learn rewards in this unit, so that one set of defaults serves costs in days or in euros."""
-    return space.cost_unit if isinstance(space, SeenSet) else 1.0
+def reward_unit(space: Space) -> float:
+    return getattr(space, "reward_unit", 1.0)
+
+
+def scaled_range(space: Space, q_min: float | None, q_max: float | None) -> tuple[float, float]:
+    """Bounds on any action's value, in that unit."""
+    low, high = value_range(getattr(space, "q_range", None), q_min, q_max)
+    return low / reward_unit(space), high / reward_unit(space)
 
 
 def mask_scores(space: Space, observations: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ That base class imports the torch compiler, which takes a second, and its hooks 
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from itertools import compress
 from typing import Any, ClassVar
 
 import torch
@@ -25,16 +26,23 @@ class LeanOptimizer(ABC):
 
     @property
     def updates(self) -> int:
-        return int(self._state["state_steps"][0])
+        return int(max(self._state["state_steps"]))
 
     def zero_grad(self) -> None:
         for parameter in self._parameters:
             parameter.grad = None
 
     def step(self) -> None:
-        group, gradients = self.param_groups[0], [parameter.grad for parameter in self._parameters]
+        group = self.param_groups[0]
+        lists: dict[str, list[Any]] = {
+            "params": self._parameters,
+            "grads": [p.grad for p in self._parameters],
+            **self._state,
+        }
+        if not all(trained := [gradient is not None for gradient in lists["grads"]]):  # TRPO steps its critic alone
+            lists = {name: list(compress(values, trained)) for name, values in lists.items()}
         with torch.no_grad():
-            self._update(params=self._parameters, grads=gradients, lr=group["lr"], eps=group["eps"], **self._state)
+            self._update(lr=group["lr"], eps=group["eps"], **lists)
 
     @abstractmethod
     def _update(self, **arguments: Any) -> None: ...

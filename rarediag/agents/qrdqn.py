@@ -8,29 +8,24 @@ from sb3_contrib.qrdqn.policies import QRDQNPolicy
 
 from rarediag.agents.losses import quantile_gradient
 from rarediag.agents.value_agent import ValueAgent, ValuePolicy
-from rarediag.agents.value_network import ValueNetwork
 
 
 class QuantilePolicy(ValuePolicy, QRDQNPolicy):
-    def __init__(self, *args: Any, alpha: float = 0.0, **kwargs: Any) -> None:
-        self.alpha = alpha
-        super().__init__(*args, **kwargs)
+    network_keys = ("alpha", "risk", "eta")
 
     def make_quantile_net(self) -> Any:
-        return ValueNetwork(**self._update_features_extractor(self.net_args), alpha=self.alpha)
+        return self.new_network()
 
     @property
     def networks(self) -> tuple[Any, Any]:
         return self.quantile_net, self.quantile_net_target
-
-    def _get_constructor_parameters(self) -> dict[str, Any]:
-        return super()._get_constructor_parameters() | {"alpha": self.alpha}
 
 
 class MaskedQRDQN(ValueAgent, QRDQN):  # type: ignore[misc]
     """The plain quantile loss by default. `kappa=1` gives sb3-contrib's Huber loss, which shrinks the variance."""
 
     policy_aliases: ClassVar = {"MlpPolicy": QuantilePolicy}
+    policy_keys: ClassVar[tuple[str, ...]] = ("net_arch", "n_quantiles", "risk", "eta")
 
     def __init__(self, policy: Any, env: Any, kappa: float = 0.0, **kwargs: Any) -> None:
         self.kappa = kappa
@@ -38,7 +33,7 @@ class MaskedQRDQN(ValueAgent, QRDQN):  # type: ignore[misc]
         super().__init__(policy, env, **kwargs)
 
     def loss_gradient(self, predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        return quantile_gradient(predicted, targets, self.kappa)
+        return quantile_gradient(predicted, targets, self.kappa, self._online.levels)
 
 
 class VarianceQRDQN(MaskedQRDQN):
@@ -47,7 +42,4 @@ class VarianceQRDQN(MaskedQRDQN):
     It is a heuristic. It need not converge, and a step-by-step choice need not be best for the whole pathway.
     """
 
-    def __init__(
-        self, policy: Any, env: Any, alpha: float = 0.0, policy_kwargs: dict[str, Any] | None = None, **kwargs: Any
-    ) -> None:
-        super().__init__(policy, env, policy_kwargs={"alpha": alpha, **(policy_kwargs or {})}, **kwargs)
+    policy_keys = (*MaskedQRDQN.policy_keys, "alpha")

@@ -1,7 +1,7 @@
 """The acting and the training step that all value-based agents share. They differ in a head, a loss and a rule."""
 
 from abc import abstractmethod
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -10,7 +10,7 @@ from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 from stable_baselines3.common.policies import BasePolicy
 
 from rarediag.agents.agent import Agent
-from rarediag.agents.observations import cost_unit, is_masked, mask_scores, state_keys
+from rarediag.agents.observations import is_masked, mask_scores, reward_unit, state_keys
 from rarediag.agents.repeats import StateCache, sum_into_cells
 from rarediag.agents.value_network import ValueNetwork
 
@@ -19,6 +19,20 @@ _REPLAY_ARRAYS = ("observations", "next_observations", "actions", "rewards", "do
 
 class ValuePolicy(BasePolicy):
     """A mixin for SB3 policies whose networks are `ValueNetwork`s."""
+
+    network_class: ClassVar[type[ValueNetwork]] = ValueNetwork
+    network_keys: ClassVar[tuple[str, ...]] = ()  # the settings that go to it, beyond SB3's own
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._network_settings = {key: kwargs.pop(key) for key in self.network_keys if key in kwargs}
+        super().__init__(*args, **kwargs)
+
+    def new_network(self) -> Any:
+        arguments = self._update_features_extractor(self.net_args)  # type: ignore[arg-type]
+        return self.network_class(**arguments, **self._network_settings)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return super()._get_constructor_parameters() | self._network_settings
 
     @property
     @abstractmethod
@@ -31,7 +45,8 @@ class ValuePolicy(BasePolicy):
 
     def returns(self, observations: np.ndarray) -> np.ndarray:
         """The learned returns in the scenario's own units: (batch, actions, quantiles), with one for a mean."""
-        return self.networks[0].outputs(observations).swapaxes(0, 1) * cost_unit(self.observation_space)
+        network = self.networks[0]
+        return network.as_returns(network.outputs(observations)).swapaxes(0, 1) * reward_unit(self.observation_space)
 
     def set_training_mode(self, mode: bool) -> None:
         """Nothing to do: no layer here depends on the mode, and SB3 would walk through them all at every step."""
@@ -55,7 +70,13 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
 
     @abstractmethod
     def loss_gradient(self, predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        """The gradient of the loss at `predicted`, given sorted `targets`. All three are (batch, width)."""
+        """The gradient of the loss at `predicted`, given `targets`. All three are (batch, width)."""
+
+    def backup(self, next_values: np.ndarray, rewards: np.ndarray, discounts: np.ndarray) -> np.ndarray:
+        """The targets, from the next state's outputs (batch, width) and two (batch, 1). It may overwrite those."""
+        next_values *= discounts
+        next_values += rewards
+        return next_values
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
         optimizer = self.policy.optimizer
@@ -63,9 +84,9 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
         for _ in range(gradient_steps):
             batch = self.replay_buffer.sample(batch_size, env=self._vec_normalize_env)
             discounts = self.gamma if batch.discounts is None else batch.discounts.numpy()
-            targets = self._next_values(batch.next_observations.numpy())
-            targets *= (1 - batch.dones.numpy()) * discounts
-            targets += batch.rewards.numpy() / cost_unit(self.observation_space)
+            rewards = batch.rewards.numpy() / reward_unit(self.observation_space)
+            next_values = self._next_values(batch.next_observations.numpy())
+            targets = self.backup(next_values, rewards, (1 - batch.dones.numpy()) * discounts)
 
             table, cells = self._online.chosen(batch.observations.numpy(), batch.actions.numpy().ravel())
             predicted = table.detach().numpy().reshape(-1, self._online.width)
@@ -83,7 +104,8 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
         """As SB3's: it explores unless `deterministic`. Each observation gets its own draw, among legal actions."""
         observations, is_batch = self.policy.obs_to_tensor(observation)
         assert isinstance(observations, torch.Tensor)
-        actions = self._act(observations.numpy(), 0.0 if deterministic else self.exploration_rate)
+        batch = observations.numpy()
+        actions = self._online.greedy(batch) if deterministic else self._act(batch, self.exploration_rate)
         return actions if is_batch else actions.squeeze(axis=0), state
 
     def _sample_action(self, learning_starts: int, action_noise: Any = None, n_envs: int = 1) -> tuple[Any, Any]:
@@ -92,14 +114,18 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
         return actions, actions
 
     def _act(self, observations: np.ndarray, epsilon: float) -> np.ndarray:
-        actions = self._online.greedy(observations) if epsilon < 1 else np.empty(len(observations), dtype=np.int64)
+        actions = self._preferred(observations) if epsilon < 1 else np.empty(len(observations), dtype=np.int64)
         if epsilon > 0 and len(exploring := (np.random.random(len(actions)) < epsilon).nonzero()[0]):
             noise = np.random.random((len(exploring), self._online.n_actions))
             actions[exploring] = mask_scores(self.observation_space, observations[exploring], noise).argmax(axis=1)
         return actions
 
+    def _preferred(self, observations: np.ndarray) -> np.ndarray:
+        """The actions to take in training, unless ε says otherwise."""
+        return self._online.greedy(observations)
+
     def _next_values(self, observations: np.ndarray) -> np.ndarray:
-        """The target network's sorted outputs for the action that the rule picks: (batch, width)."""
+        """The target network's outputs for the action that the rule picks: (batch, width)."""
         if self.double_q or not is_masked(self.observation_space):
             return self._evaluate_target(observations)
         # Without the online network's vote, a state's value is fixed until the next target copy.
@@ -112,7 +138,7 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
             actions = self._online.greedy(observations)
         else:
             actions = self._target.score(observations, outputs).argmax(axis=1)
-        return np.sort(outputs[actions, np.arange(len(actions))])
+        return self._target.as_target(outputs[actions, np.arange(len(actions))])
 
     def _on_step(self) -> None:
         super()._on_step()

@@ -9,42 +9,45 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, create_mlp
 from torch import nn
 
-from rarediag.agents.action_rules import mean_minus_std
+from rarediag.agents.action_rules import ActionRule
 from rarediag.agents.layers import through
 from rarediag.agents.observations import is_masked, mask_scores, state_keys
 from rarediag.agents.repeats import distinct, group_by_action
 
 
 class ValueNetwork(BasePolicy):
-    """SB3's Q-network with its last layer stored action by action, so that training touches only the chosen heads."""
+    """SB3's Q-network with its last layer stored action by action, so that training touches only the chosen heads.
+
+    Its outputs are equally likely returns. A subclass for which they mean something else overrides the last four
+    methods.
+    """
 
     action_space: spaces.Discrete
     features_extractor: BaseFeaturesExtractor
 
     def __init__(
         self,
-        observation_space: spaces.Space,
-        action_space: spaces.Discrete,
         features_dim: int,
         net_arch: list[int],
         activation_fn: type[nn.Module],
-        n_quantiles: int | None = None,
+        n_quantiles: int = 1,
         alpha: float = 0.0,
+        risk: str = "mean",
+        eta: float | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(observation_space, action_space, **kwargs)
-        self.n_actions, self.n_quantiles, self.alpha = int(action_space.n), n_quantiles, alpha
-        self.width = n_quantiles or 1
+        super().__init__(**kwargs)
+        self.n_actions, self.width, self.rule = int(self.action_space.n), n_quantiles, ActionRule(alpha, risk, eta)
         self.trunk = nn.Sequential(*create_mlp(features_dim, 0, net_arch, activation_fn))
         hidden = net_arch[-1] if net_arch else features_dim
         bound = hidden**-0.5  # as nn.Linear starts
         self.weight = nn.Parameter(torch.empty(self.n_actions, hidden, self.width).uniform_(-bound, bound))
         self.bias = nn.Parameter(torch.empty(self.n_actions, 1, self.width).uniform_(-bound, bound))
+        self.levels = even_levels(self.width)  # of the quantiles that `chosen` gives
 
     def forward(self, obs: torch.Tensor) -> torch.Tensor:
-        """In SB3's layout: (batch, quantiles, actions), or (batch, actions) without quantiles."""
-        outputs = self._all_heads(obs).permute(1, 2, 0)
-        return outputs if self.n_quantiles else outputs[:, 0]
+        """In SB3's layout: (batch, outputs, actions), or (batch, actions) for one output."""
+        return self._all_heads(obs).permute(1, 2, 0).squeeze(1)
 
     def outputs(self, observations: np.ndarray) -> np.ndarray:
         """Every action's outputs, with no gradient: (actions, batch, width)."""
@@ -55,11 +58,11 @@ class ValueNetwork(BasePolicy):
         """The chosen actions' outputs, with a gradient: a table (actions, columns, width), and each sample's cell."""
         samples, cells = group_by_action(state_keys(self.observation_space, observations), actions, self.n_actions)
         hidden = self._hidden(torch.from_numpy(observations.take(samples.ravel(), axis=0)))
-        return torch.baddbmm(self.bias, hidden.view(*samples.shape, -1), self.weight), cells
+        return torch.baddbmm(self.bias, hidden.view(*samples.shape, -1), self.head(for_training=True)), cells
 
     def score(self, observations: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         """The action rule's score of `outputs`, and −∞ for illegal actions: (batch, actions)."""
-        return mask_scores(self.observation_space, observations, mean_minus_std(outputs, self.alpha).T)
+        return mask_scores(self.observation_space, observations, self.rank(outputs).T)
 
     def scores(self, observations: np.ndarray) -> np.ndarray:
         return self.score(observations, self.outputs(observations))
@@ -79,4 +82,23 @@ class ValueNetwork(BasePolicy):
         return through(self.trunk, self.extract_features(obs, self.features_extractor))
 
     def _all_heads(self, obs: torch.Tensor) -> torch.Tensor:
-        return torch.baddbmm(self.bias, self._hidden(obs).expand(self.n_actions, -1, -1), self.weight)
+        return torch.baddbmm(self.bias, self._hidden(obs).expand(self.n_actions, -1, -1), self.head(for_training=False))
+
+    def head(self, for_training: bool) -> torch.Tensor:
+        """The last layer's weights: (actions, hidden, width)."""
+        return self.weight
+
+    def rank(self, outputs: np.ndarray) -> np.ndarray:
+        return self.rule.of_quantiles(outputs)
+
+    def as_target(self, outputs: np.ndarray) -> np.ndarray:
+        """The form in which the loss wants the next state's outputs."""
+        return np.sort(outputs)
+
+    def as_returns(self, outputs: np.ndarray) -> np.ndarray:
+        """Equally likely returns."""
+        return outputs
+
+
+def even_levels(count: int) -> np.ndarray:
+    return (np.arange(count, dtype=np.float32) + 0.5) / count

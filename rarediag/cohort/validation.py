@@ -19,8 +19,8 @@ FEWEST_DIAGNOSED = 10  # among the held out, for an interval narrower than all t
 _BOOSTING = {
     "objective": "binary",
     "learning_rate": 0.2,
-    "num_leaves": 31,
-    "lambda_l2": 5,
+    "num_leaves": 16,
+    "lambda_l2": 2,
     "num_threads": 1,
     "deterministic": True,
     "force_row_wise": True,

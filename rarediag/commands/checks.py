@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from rarediag.algorithms import RISKS
 from rarediag.errors import UserError
 from rarediag.nested import typed
 
@@ -70,6 +71,16 @@ RULES = {
     "sizes": list_of(whole(1, 3_000_000), "a list of numbers of patients, up to 3,000,000", fewest=1),
     **dict.fromkeys(["pseudocount", "prior_patients"], POSITIVE),
     **dict.fromkeys(["columns.patient", "diagnosis_columns.patient"], ONE_OR_MORE_NAMES),
+    "algo.risk": one_of("mean", *RISKS),
+    "algo.estimator": one_of("mean", "optimistic", "posterior"),
+    "algo.exploration": one_of("optimistic", "posterior"),
+    "algo.delta": real("a share above 0 and below 0.5", lambda value: 0 < value < 0.5),
+    "algo.planning_steps": whole(0, 1000),
+    "algo.pac_steps": whole(1),
+    **dict.fromkeys(["algo.n_atoms", "algo.n_particles"], whole(2, 1000)),
+    **dict.fromkeys(["algo.eta", "algo.q_min", "algo.q_max"], real("a number", lambda value: abs(value) < 1e30)),
+    **dict.fromkeys(["algo.max_variance", "algo.barrier", "algo.target_kl"], POSITIVE),
+    **dict.fromkeys(["algo.epsilon", "algo.trace_decay", "algo.rate_exponent"], SHARE),
     "algo.batch_size": whole(2, 2**20),
     "algo.n_quantiles": whole(1, 10_000),
     "algo.learning_starts": whole(0),

@@ -6,6 +6,7 @@ and a sweep of a thousand jobs costs one composition for each algorithm.
 
 import copy
 import math
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,13 +23,13 @@ from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from rarediag.algorithms import describe_algorithm, for_kind
 from rarediag.commands import overrides
 from rarediag.commands.checks import checked
 from rarediag.errors import UserError, unknown
 from rarediag.nested import flatten
 
 GROUPS = {"train": ("experiment", "algo")}
-_DESCRIPTIVE = ("agent", "uses_alpha")  # in an algorithm's file, beside its settings
 
 Config = dict[str, Any]
 
@@ -68,28 +69,34 @@ class _Composer:
 
     def request(self, texts: dict[str, str], multirun: bool) -> Request:
         preset = (("experiment", texts.pop("experiment")),) if "experiment" in texts and self._groups else ()
-        given = {
-            key: overrides.choices(key, text, multirun or bool(preset), self._loader) for key, text in texts.items()
-        }
-        first_algo = tuple((key, str(given[key][0])) for key in self._groups if key in given)
-        master, _ = self._composed(*preset, *first_algo)
-        preset_texts, _ = overrides.split(
-            [f"{key}={text}" for key, text in (master.hydra.sweeper.params or {}).items()]
-        )
-        values = {key: overrides.choices(key, text, True, self._loader) for key, text in preset_texts.items()} | given
-        if (count := math.prod(map(len, values.values()))) > overrides.MAX_JOBS:
+        given = self._choices(texts, multirun or bool(preset))
+        master, base = self._composed(*preset, *((key, str(given[key][0])) for key in self._groups if key in given))
+        swept = [f"{key}={text}" for key, text in (master.hydra.sweeper.params or {}).items()]
+        grids = [
+            self._choices(overrides.split([*swept, *shlex.split(variant)])[0], True) | given
+            for variant in base.get("variants") or [""]
+        ]
+        if sum(math.prod(map(len, grid.values())) for grid in grids) > overrides.MAX_JOBS:
             raise UserError(f"a sweep may have at most {overrides.MAX_JOBS:,} jobs")
+        jobs = [
+            self._based(preset, dict(zip(grid, choice, strict=True)))
+            for grid in grids
+            for choice in product(*grid.values())
+        ]
 
-        jobs = []
-        for choice in product(*values.values()):
-            chosen = dict(zip(values, choice, strict=True))
-            groups = tuple((key, str(chosen.pop(key))) for key in self._groups if key in chosen)
-            jobs.append((self._composed(*preset, *groups)[1], chosen))
         known = {key: None for base, _ in jobs for key in flatten(base) if key != "algo.name"}
-        for key in given:
-            if key not in known and key not in self._groups:
-                raise UserError(unknown("key", key, [*self._groups, *(name.removesuffix(".name") for name in known)]))
-        return Request([_job(base, chosen) for base, chosen in jobs], multirun or count > 1, master, self._loader)
+        for key in given.keys() - known.keys() - set(self._groups):
+            raise UserError(unknown("key", key, [*self._groups, *(name.removesuffix(".name") for name in known)]))
+        return Request([_job(*job) for job in jobs], multirun or len(jobs) > 1, master, self._loader)
+
+    def _choices(self, texts: dict[str, str], may_sweep: bool) -> dict[str, list[Any]]:
+        return {key: overrides.choices(key, text, may_sweep, self._loader) for key, text in texts.items()}
+
+    def _based(self, preset: tuple[tuple[str, str], ...], chosen: Config) -> tuple[Config, Config]:
+        """The config that a job's groups compose, and the values that it sets there."""
+        groups = ((key, str(chosen.pop(key))) for key in self._groups if key in chosen)
+        base = self._composed(*preset, *groups)[1]
+        return _training_defaults(base, chosen) if self._command == "train" else base, chosen
 
     def _options(self, group: str) -> list[str]:
         return self._loader.get_group_options(group, config_name=self._command, overrides=self._for_hydra)
@@ -101,11 +108,20 @@ class _Composer:
         arguments = [*self._for_hydra, *(f"{group}={option}" for group, option in groups)]
         master = hydra.compose(self._command, arguments, return_hydra_config=True)
         own: Any = OmegaConf.to_container(OmegaConf.masked_copy(master, [str(k) for k in master if k != "hydra"]))
-        for key in _DESCRIPTIVE:
-            own.get("algo", {}).pop(key, None)
         if isinstance(own.get("env"), str):  # a preset may write `env: clinic.yaml`, as on the command line
             own["env"] = self._composed()[1]["env"] | {"name": own["env"]}
         return master, own
+
+
+def _training_defaults(base: Config, chosen: Config) -> Config:
+    """Settle the defaults that depend on the algorithm and on the kind of environment."""
+    from rarediag.runs.folder import kind_of
+
+    own = {key: value for key, value in base.items() if key != "variants"}
+    own["algo"] = {key: value for key, value in base["algo"].items() if key != "about"}
+    if own["steps"] is None:
+        own["steps"] = describe_algorithm(own["algo"]["name"]).steps
+    return for_kind(own, kind_of(chosen.get("env.name", base["env"]["name"])))
 
 
 def _job(base: Config, chosen: dict[str, Any]) -> Config:

@@ -3,13 +3,13 @@
 from rarediag import store
 from rarediag.commands import terminal
 from rarediag.commands.compose import Config, Request
-from rarediag.commands.shared import for_each_job, given_order, policy_on, scenario_of
+from rarediag.commands.shared import for_each_job, given_order, pathway_run, policy_on, scenario_of
 from rarediag.errors import UserError
 from rarediag.exact.assessment import Yardstick
 from rarediag.exact.objective import Objective
 from rarediag.exact.outcomes import order_outcomes, stochastic_outcomes
 from rarediag.report import tables, words
-from rarediag.runs.folder import Settings, finished_run
+from rarediag.runs.folder import Settings
 
 
 def main(request: Request) -> None:
@@ -19,20 +19,19 @@ def main(request: Request) -> None:
 def _evaluate(config: Config) -> None:
     if (config["run"] is None) == (not config["order"]):
         raise UserError("evaluate needs either run=DIR or order=[a,b,…]")
-    run = finished_run(config["run"]) if config["run"] else None
+    run = pathway_run(config)
     scenario = scenario_of(config, run)
-    order, alpha = given_order(config, scenario, run), config["alpha"]
-    if run and alpha is None and config["cvar"] is None:
-        alpha = Settings.read(run).alpha
-    objective = Objective(alpha or 0.0, config["cvar"])
+    order, objective = given_order(config, scenario, run), Objective(config["alpha"] or 0.0, config["cvar"])
+    if run and config["alpha"] is None and config["cvar"] is None:
+        objective = Settings.read(run).objective
 
     with store.new_folder(config["out"], "evaluate") as folder:
         yardstick = Yardstick(scenario)
-        summary, by_disease = yardstick.summary(order, objective), yardstick.by_disease(order)
+        summary, by_disease = yardstick.summary(order, objective, objective.tail), yardstick.by_disease(order)
         shares = {"policy": order_outcomes(scenario, order).by_consultation}
         if run and config["stochastic"]:
             sampling = stochastic_outcomes(scenario, policy_on(run, scenario).referrals)
-            summary["sampling"] = yardstick.baseline(sampling, objective)
+            summary["sampling"] = yardstick.baseline(sampling, objective, objective.tail)
             shares["as it samples"] = sampling.by_consultation
         shares["wandering"] = yardstick.wandering.by_consultation
         store.write_record(folder / store.CONFIG, config)

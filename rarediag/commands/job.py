@@ -35,7 +35,7 @@ def draw_curves(folder: Path, curves: Any, summary: dict[str, Any], into: Path |
     from rarediag.report.tables import subject
 
     settings = Settings.read(folder)
-    title = f"{settings.label} on {subject(settings.env['name'], summary)}, seed {settings.seed}"
+    title = f"{settings.label} on {subject(settings.env_label, summary)}, seed {settings.seed}"
     store.write((into or folder) / FIGURE, run_curves(title, curves, summary))
 
 

@@ -11,7 +11,7 @@ from hydra.errors import HydraException
 
 from rarediag.errors import UserError
 
-PATH_KEYS = ("env.name", "out", "run", "log", "diagnoses", "prior", "groups")
+PATH_KEYS = ("env.name", "env.id", "out", "run", "log", "diagnoses", "prior", "groups")
 NAME_LIST_KEYS = ("first", "order", "seen", "exclude")
 _COLUMN_GROUPS = ("columns.", "diagnosis_columns.")
 MAX_JOBS = 10_000

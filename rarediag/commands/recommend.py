@@ -9,18 +9,17 @@ import numpy as np
 from rarediag import store
 from rarediag.commands import terminal
 from rarediag.commands.compose import Config, Request
-from rarediag.commands.shared import for_each_job, policy_on, scenario_of
+from rarediag.commands.shared import for_each_job, pathway_run, policy_on, scenario_of
 from rarediag.errors import UserError
 from rarediag.exact.advice import Option, option, planned_options, posterior
 from rarediag.exact.assessment import regret
 from rarediag.exact.budget import Budget
-from rarediag.exact.distribution import DEFAULT_TAIL
 from rarediag.exact.log_evidence import SUPPORTED, held_out_cost, is_validated, support
 from rarediag.exact.objective import MEAN, Objective
 from rarediag.model import Scenario
 from rarediag.model.sets import set_of
 from rarediag.report import tables, words
-from rarediag.runs.folder import Settings, finished_run
+from rarediag.runs.folder import Settings
 
 if TYPE_CHECKING:
     from rarediag.runs.policy import Policy
@@ -31,7 +30,7 @@ def main(request: Request) -> None:
 
 
 def _recommend(config: Config) -> None:
-    run = finished_run(config["run"]) if config["run"] else None
+    run = pathway_run(config)
     scenario, objective = scenario_of(config, run), Objective(config["alpha"], config["cvar"])
     seen = scenario.indices(config["seen"])
     chances = posterior(scenario, seen)
@@ -42,7 +41,7 @@ def _recommend(config: Config) -> None:
             raise UserError("alpha= and cvar= are for the planner; a trained policy keeps the objective it learned")
         policy = policy_on(run, scenario)
         options, settings = _policy_options(scenario, seen, policy), Settings.read(run)
-        better = _better_option(options, Objective(settings.alpha))
+        better = _better_option(options, settings.objective)
         source = {"ranked_by": settings.label, "better": better and scenario.specialists[better.order[0]]}
     else:
         options, proven = planned_options(scenario, seen, objective, Budget(config["seconds"]))
@@ -51,7 +50,7 @@ def _recommend(config: Config) -> None:
     likeliest = [d for d in np.argsort(-chances, kind="stable") if chances[d] > 0]
     advice: dict[str, Any] = source | {
         "seen": scenario.names(seen),
-        "tail": objective.cvar or DEFAULT_TAIL,
+        "tail": objective.tail,
         "next": [_row(scenario, seen, each, objective) | _opinion(policy, seen, each.order[0]) for each in options],
         "diseases": [{"disease": scenario.diseases[d], "probability": chances[d]} for d in likeliest],
         "notice": words.NOT_ADVICE,
@@ -81,7 +80,7 @@ def _better_option(options: list[Option], objective: Objective) -> Option | None
 
 def _row(scenario: Scenario, seen: list[int], each: Option, objective: Objective) -> dict[str, Any]:
     specialist, *then = scenario.names(each.order)
-    tail = objective.cvar or DEFAULT_TAIL
+    tail = objective.tail
     row: dict[str, Any] = {}
     if is_validated(scenario):
         order = [*seen, *each.order]

@@ -31,7 +31,8 @@ def _report(config: Config) -> None:
 
 def publish(source: Path, folder: Path) -> dict[str, str]:
     """Write and print the report, and return the jobs that are missing from it."""
-    from rarediag.report.page import PAGE, study_table, write_report
+    from rarediag.report.page import PAGE, write_report
+    from rarediag.report.results_table import results_table
     from rarediag.runs.results import read_results
 
     results = read_results(source)
@@ -39,8 +40,8 @@ def publish(source: Path, folder: Path) -> dict[str, str]:
     if results.groups and (run := results.groups[0].runs[0]).folder == source:
         draw_curves(source, run.curves, run.summary, folder)
     for study in results.studies:
-        terminal.show(study_table(study))
-        if dominated := [group.label for group in study.groups if group.figures["share_dominated"]]:
+        terminal.show(results_table(study))
+        if dominated := [group.label for group in study.groups if group.figures.get("share_dominated")]:
             terminal.explain(
                 f"Some seeds of {', '.join(dominated)} are stochastically dominated: at no point have they diagnosed "
                 "more patients than the order with the best mean. To shorten the longest pathways, plan with "

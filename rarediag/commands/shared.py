@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rarediag import store
+from rarediag.commands import terminal
 from rarediag.commands.compose import Config, Request
 from rarediag.errors import UserError
+from rarediag.model import Scenario, load_scenario
 from rarediag.nested import flatten, typed
+from rarediag.runs.folder import Settings, finished_run
 
 if TYPE_CHECKING:
-    from rarediag.model import Scenario
     from rarediag.runs.policy import Policy
 
 DEFAULT_SCENARIO = "doctors10"
@@ -20,7 +22,6 @@ def for_each_job(request: Request, command: Callable[[Config], None]) -> None:
     """With -m the jobs run in turn, each in a numbered folder of `out`."""
     if not request.is_sweep:
         return command(request.jobs[0])
-    from rarediag.commands import terminal
 
     flat = [flatten(job) for job in request.jobs]
     swept = [key for key in flat[0] if any(job[key] != flat[0][key] for job in flat)]
@@ -29,14 +30,21 @@ def for_each_job(request: Request, command: Callable[[Config], None]) -> None:
         command(job | {"out": job["out"] and str(Path(job["out"]) / str(number))})
 
 
-def scenario_of(config: Config, run: Path | None = None) -> "Scenario":
-    """The scenario that env= names, or else the run's own, or else the default."""
-    from rarediag.model import load_scenario
+def pathway_run(config: Config) -> Path | None:
+    """The folder that run= names, if it does."""
+    if config["run"] is None:
+        return None
+    if (settings := Settings.read(run := finished_run(config["run"]))).kind != "pathways":
+        raise UserError(f"{run} was trained on {settings.env_label}, which has no specialists; try `rarediag report`")
+    return run
 
+
+def scenario_of(config: Config, run: Path | None = None) -> Scenario:
+    """The scenario that env= names, or else the run's own, or else the default."""
     return load_scenario(config["env"]["name"] or run or DEFAULT_SCENARIO, config["env"]["draw"])
 
 
-def full_order(scenario: "Scenario", names: list[str], whose: str) -> list[int]:
+def full_order(scenario: Scenario, names: list[str], whose: str) -> list[int]:
     try:
         order = scenario.indices(names)
     except UserError as error:
@@ -46,15 +54,15 @@ def full_order(scenario: "Scenario", names: list[str], whose: str) -> list[int]:
     return order
 
 
-def given_order(config: Config, scenario: "Scenario", run: Path | None) -> list[int]:
+def given_order(config: Config, scenario: Scenario, run: Path | None) -> list[int]:
     """The order of `run`, or else of order=. A greedy policy is an order, so no network is needed."""
     if run:
         return full_order(scenario, store.read_record(run / store.SUMMARY)["order"], "the run's policy")
     return full_order(scenario, config["order"], "order")
 
 
-def policy_on(run: Path, scenario: "Scenario") -> "Policy":
-    from rarediag.runs.policy import load_policy
+def policy_on(run: Path, scenario: Scenario) -> "Policy":
+    from rarediag.runs.loading import load_policy
 
     policy = load_policy(run)
     full_order(scenario, list(policy.specialists), "the run's policy")

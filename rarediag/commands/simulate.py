@@ -7,11 +7,10 @@ from rarediag.cohort.bif import bif_text, fits_bif
 from rarediag.cohort.simulation import random_referrals, simulate, write_log
 from rarediag.commands import terminal
 from rarediag.commands.compose import Config, Request
-from rarediag.commands.shared import for_each_job, given_order, policy_on, scenario_of
+from rarediag.commands.shared import for_each_job, given_order, pathway_run, policy_on, scenario_of
 from rarediag.errors import UserError
 from rarediag.model import Scenario
 from rarediag.model.patients import Referrals, following
-from rarediag.runs.folder import finished_run
 
 
 def main(request: Request) -> None:
@@ -19,7 +18,7 @@ def main(request: Request) -> None:
 
 
 def _simulate(config: Config) -> None:
-    run = finished_run(config["run"]) if config["run"] else None
+    run = pathway_run(config)
     scenario = scenario_of(config, run)
     referrals = _referrals(config, scenario, run)
     with store.new_folder(config["out"], "simulate") as folder:

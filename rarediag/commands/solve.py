@@ -2,16 +2,21 @@
 
 from typing import Any
 
+import numpy as np
+
 from rarediag import store
 from rarediag.commands import terminal
 from rarediag.commands.compose import Config, Request
 from rarediag.commands.shared import for_each_job, scenario_of
+from rarediag.errors import UserError
 from rarediag.exact.assessment import Yardstick
 from rarediag.exact.budget import Budget
+from rarediag.exact.dynamic_programming import DISCOUNT, policy_iteration, score_moments, value_iteration
 from rarediag.exact.heuristics import greedy_order, most_needed_order
 from rarediag.exact.objective import MEAN, Objective
 from rarediag.exact.outcomes import order_outcomes
 from rarediag.exact.planner import Frontier, Plan
+from rarediag.model.benchmarks import BENCHMARKS
 from rarediag.report import tables, words
 
 SIDE_SHARE = 0.1  # of `seconds`, for each search but the one asked for
@@ -21,19 +26,46 @@ def main(request: Request) -> None:
     for_each_job(request, _solve)
 
 
+def _solve_benchmark(config: Config) -> None:
+    if config["alpha"] or config["cvar"] or config["first"]:
+        raise UserError("alpha=, cvar= and first= are for scenarios of specialists")
+    mdp = BENCHMARKS[config["env"]["name"]]()
+    (actions, values), iterated = policy_iteration(mdp), value_iteration(mdp).max(axis=1)
+    mean, variance = score_moments(mdp, np.eye(mdp.legal.shape[1])[actions])
+    with store.new_folder(config["out"], "solve") as folder:
+        solution = {
+            "actions": actions.tolist(),
+            "values": values.tolist(),
+            "reward": {"mean": mean, "variance": variance},
+        }
+        store.write_record(folder / store.SUMMARY, solution | {"proven": True})
+    rows = [
+        [str(state), str(actions[state]), f"{values[state]:,.4f}", f"{iterated[state]:,.4f}"]
+        for state in range(len(values))
+    ]
+    header, note = ["state", "action", "policy iteration", "value iteration"], f"It scores {mean:,.3f} an episode."
+    terminal.show(tables.Table(f"The optimal policy and its values at γ = {DISCOUNT}", header, rows, note))
+    terminal.show_folder(folder)
+
+
 def _solve(config: Config) -> None:
+    if config["env"]["name"] in BENCHMARKS:
+        return _solve_benchmark(config)
     objective, scenario = Objective(config["alpha"], config["cvar"]), scenario_of(config)
     first, yardstick = scenario.indices(config["first"]), Yardstick(scenario)
     with store.new_folder(config["out"], "solve") as folder:
         plan, frontier = _search(yardstick, objective, first, config["seconds"])
         simple = {"greedy": greedy_order(scenario), "most_needed_first": most_needed_order(scenario)}
         outcomes = {name: order_outcomes(scenario, order) for name, order in simple.items()}
-        summary = yardstick.summary(plan.order, objective) | {
+        summary = yardstick.summary(plan.order, objective, objective.tail) | {
             "proven": plan.proven,
             "lower_bound": plan.lower_bound,
             "first": scenario.names(first),
             **{
-                name: {"order": scenario.names(simple[name]), **yardstick.baseline(outcomes[name], objective)}
+                name: {
+                    "order": scenario.names(simple[name]),
+                    **yardstick.baseline(outcomes[name], objective, objective.tail),
+                }
                 for name in simple
             },
             "frontier": {"points": len(frontier.points), "complete": frontier.complete},

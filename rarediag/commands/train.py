@@ -3,12 +3,11 @@
 import shlex
 import threading
 from dataclasses import fields, replace
-from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 from rarediag import store
-from rarediag.algorithms import describe_algorithm
+from rarediag.algorithms import describe_algorithm, risk_parameter
 from rarediag.commands import terminal
 from rarediag.commands.compose import Config, Request
 from rarediag.commands.job import complete, on_signals
@@ -17,21 +16,19 @@ from rarediag.model.files import load_scenario, stored_form
 from rarediag.report import tables, words
 from rarediag.runs.folder import Settings, bind, is_finished
 from rarediag.runs.sweep import bind_sweep, named_jobs
+from rarediag.runs.tasks import make_task
 
 
 def main(request: Request) -> None:
     jobs = [_settings(config) for config in request.jobs]
-    ignoring = [
-        job.algo["name"] for job, config in zip(jobs, request.jobs, strict=True) if job.alpha != config["alpha"]
-    ]
-    for name in dict.fromkeys(ignoring):
-        once = " It runs once for all values of alpha." if request.is_sweep else ""
-        terminal.note(f"{name} ignores alpha and minimises the mean; qrdqn_var uses it.{once}")
+    asked = zip(jobs, request.jobs, strict=True)
+    if names := list(dict.fromkeys(job.algo["name"] for job, config in asked if job.alpha != config["alpha"])):
+        once = " Jobs that differ only in it run once." if request.is_sweep else ""
+        terminal.note(f"{', '.join(names)} ignore{'s' * (len(names) == 1)} alpha; qrdqn_var, c51 and iqn use it.{once}")
     tensorboard = request.jobs[0]["tensorboard"]
     if tensorboard and not find_spec("tensorboard"):
         raise UserError("tensorboard=true needs the tensorboard package, which the `tensorboard` extra installs")
-    file_of = cache(lambda name, draw: stored_form(load_scenario(name, draw)))
-    scenarios = {repr(job.env): file_of(job.env["name"], job.env["draw"]) for job in jobs}
+    scenarios = _scenario_files(jobs)
 
     folder = store.folder_for(request.jobs[0]["out"], "sweep" if request.is_sweep else "train")
     try:
@@ -45,15 +42,35 @@ def main(request: Request) -> None:
         raise Stopped(f"stopped; to go on, repeat the command with {shlex.quote(f'out={folder}')}") from None
 
 
+def _scenario_files(jobs: list[Settings]) -> dict[str, tuple[str, bytes] | None]:
+    """What each `env` is stored as. A bad file or an unfit algorithm is refused here, before any job starts."""
+    envs = {repr(job.env): job for job in jobs}
+    scenarios = {
+        key: load_scenario(job.env["name"], job.env["draw"]) if job.kind == "pathways" else None
+        for key, job in envs.items()
+    }
+    for job in {repr((job.env, job.algo)): job for job in jobs}.values():
+        make_task(job, scenarios[repr(job.env)])
+    return {key: stored_form(scenario) if scenario else None for key, scenario in scenarios.items()}
+
+
 def _settings(config: Config) -> Settings:
     keys = [field.name for field in fields(Settings)]
     algorithm = describe_algorithm(config["algo"]["name"])
     # The command line's keys are checked already; a user's own preset can still hold a misspelt one.
     for key in config.keys() - {*keys, "out", "tensorboard"}:
         raise UserError(unknown("key", key, keys))
-    for key in config["algo"].keys() - {"name", *algorithm.defaults}:
-        raise UserError(unknown(f"setting of {algorithm.name}", key, algorithm.defaults))
+    for key in config["algo"].keys() - {"name", *algorithm.settings}:
+        raise UserError(unknown(f"setting of {algorithm.name}", key, algorithm.settings))
     settings = Settings(**{key: config[key] for key in keys})
+    if (settings.kind == "gym") != bool(settings.env["id"]):
+        raise UserError("env=gym and env.id= go together, as in env=gym env.id=CartPole-v1")
+    if settings.kind != "pathways" and settings.env["draw"]:
+        raise UserError(f"env.draw is for scenarios of specialists, and {settings.env_label} is none")
+    if settings.algo.get("risk", "mean") != "mean":
+        risk_parameter(settings.algo["risk"], settings.algo["eta"])
+    elif settings.algo.get("eta") is not None:
+        raise UserError("algo.eta is the parameter of a distortion, so it needs algo.risk=, such as cvar")
     return settings if algorithm.uses_alpha else replace(settings, alpha=0.0)
 
 
@@ -71,13 +88,18 @@ def _single(folder: Path, settings: Settings, tensorboard: bool) -> None:
 
             complete(folder, watch, tensorboard)
     summary = store.read_record(folder / store.SUMMARY)
-    terminal.show_order("Learned order", summary["order"])
-    terminal.show(tables.against_optimum(summary, "learned"))
-    terminal.explain(words.regret(summary), *words.cautions(summary))
+    if settings.kind == "pathways":
+        terminal.show_order("Learned order", summary["order"])
+        terminal.show(tables.against_optimum(summary, "learned"))
+        terminal.explain(words.regret(summary), *words.cautions(summary))
+    else:
+        terminal.show(tables.rewards_table(summary))
     terminal.show_folder(folder)
 
 
-def _sweep(request: Request, folder: Path, settings: list[Settings], scenarios: dict[str, tuple[str, bytes]]) -> None:
+def _sweep(
+    request: Request, folder: Path, settings: list[Settings], scenarios: dict[str, tuple[str, bytes] | None]
+) -> None:
     from rarediag.commands.report import publish
     from rarediag.commands.sweep import Sweep
 

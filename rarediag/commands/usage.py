@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from rarediag.algorithms import algorithm_names, describe_algorithm
+from rarediag.algorithms import describe_algorithm
 from rarediag.commands.compose import GROUPS, Request
 from rarediag.commands.overrides import split
 
@@ -17,16 +17,16 @@ def keys(command: str, arguments: list[str]) -> str:
     own = (_CONF / f"{command}.yaml").read_text(encoding="utf-8").split("\n\n")[-1]
     parts = [f"Keys and their defaults (a nested one is written env.draw=once):\n\n{own}"]
     if "env:" in own:
-        parts.append(f"env: {_options('env')}")
+        parts.append(
+            f"env: {_options('env')}" + (", chain, loop, riverswim, sixarms, gym" if command == "train" else "")
+        )
     parts += [f"{group}: {_options(group)}" for group in GROUPS.get(command, ())]
     if command in GROUPS:
-        name = split(arguments)[0].get("algo")
-        algorithm = describe_algorithm(name) if name else None
-        parts.append(
-            f"\nKeys of algo={name} (written algo.gamma=0.9):\n\n{yaml.safe_dump(algorithm.defaults, sort_keys=False)}"
-            if algorithm
-            else f"\nAdd algo={algorithm_names()[0]} to --help to see that algorithm's own keys."
-        )
+        if name := split(arguments)[0].get("algo"):
+            defaults = yaml.safe_dump(describe_algorithm(name).defaults("pathways"), sort_keys=False)
+            parts.append(f"\nKeys of algo={name} (written algo.gamma=0.9):\n\n{defaults}")
+        else:
+            parts.append("\nAdd algo=NAME to --help to see that algorithm's own keys.")
     return "\n".join(parts)
 
 

@@ -9,7 +9,7 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from rarediag.envs.pathway import SeenSet
+from rarediag.envs.spaces import SeenSet
 from rarediag.model import Scenario, load_scenario
 from rarediag.model.patients import consult, draw_diseases
 from rarediag.model.sets import members
@@ -32,7 +32,7 @@ class BatchedPathways(VecEnv):
         self._actions = np.zeros(n_envs, dtype=np.int64)
         self._rewards = -self.scenario.costs.astype(np.float32)
         self.episodes = 0
-        self.total_cost = 0.0  # of the finished episodes
+        self.total_reward = 0.0  # of the finished episodes
 
     def reset(self) -> np.ndarray:
         if self._seeds[0] is not None:
@@ -61,7 +61,7 @@ class BatchedPathways(VecEnv):
                 episode = {"r": -cost, "l": int(self._seen[i]).bit_count()}
                 infos[i] = {"terminal_observation": seen, "episode": episode}
             self.episodes += len(ended)
-            self.total_cost += sum(costs)
+            self.total_reward -= sum(costs)
             self._disease[ended] = draw_diseases(self.scenario, len(ended), self._rng)
             self._seen[ended] = observations[ended] = 0
         return observations, self._rewards[self._actions], diagnosed, infos
@@ -75,13 +75,13 @@ class BatchedPathways(VecEnv):
             "disease": self._disease,
             "seen": self._seen,
             "episodes": self.episodes,
-            "total_cost": self.total_cost,
+            "total_reward": self.total_reward,
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         self._rng.bit_generator.state = state["rng"]
         self._disease[:], self._seen[:] = state["disease"], state["seen"]
-        self.episodes, self.total_cost = state["episodes"], state["total_cost"]
+        self.episodes, self.total_reward = state["episodes"], state["total_reward"]
 
     def _observe(self) -> np.ndarray:
         return members(self._seen, self.scenario.n).view(np.int8)

@@ -7,25 +7,10 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from rarediag.envs.spaces import SeenSet
 from rarediag.model import Scenario, load_scenario
 from rarediag.model.patients import consult, draw_diseases
 from rarediag.model.sets import members
-
-
-class SeenSet(spaces.MultiBinary):
-    """Observations that flag the specialists already seen.
-
-    The space tells an agent what it must know beyond the shape, through any wrapper and in a saved model: that a
-    flagged action is illegal, and the cost of a typical consultation, in which it measures rewards.
-    """
-
-    def __init__(self, n: int, cost_unit: float = 1.0) -> None:
-        super().__init__(n)
-        self.cost_unit = cost_unit
-
-    @classmethod
-    def of(cls, scenario: Scenario) -> "SeenSet":
-        return cls(scenario.n, float(scenario.costs.mean()))
 
 
 class PathwayEnv(gymnasium.Env[np.ndarray, np.int64]):

@@ -1,13 +1,13 @@
 """How an order fares: against the best one, against wandering, and disease by disease."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rarediag.exact.budget import Budget
-from rarediag.exact.distribution import DEFAULT_TAIL
 from rarediag.exact.log_evidence import evidence, is_validated
 from rarediag.exact.objective import MEAN, TIE, Objective
 from rarediag.exact.outcomes import Outcomes, last_rule_shares, order_outcomes, stochastic_outcomes, survival
@@ -34,12 +34,11 @@ class Yardstick:
     def wandering(self) -> Outcomes:
         return stochastic_outcomes(self.scenario, self.scenario.wandering)
 
-    def summary(self, order: Sequence[int], objective: Objective) -> dict[str, Any]:
-        """The keys of summary.json that `train`, `solve` and `evaluate` share."""
+    def summary(self, order: Sequence[int], objective: Objective, tail: float) -> dict[str, Any]:
+        """The keys of summary.json that `train`, `solve` and `evaluate` share. Each `cvar` is of that `tail`."""
         cost = order_outcomes(self.scenario, order).cost
-        tail = objective.cvar or DEFAULT_TAIL
         summary = {
-            "objective": {"name": objective.name, "alpha": objective.alpha, "cvar": objective.cvar, "tail": tail},
+            "objective": {"name": objective.name, **asdict(objective), "tail": tail},
             "order": self.scenario.names(order),
             "cost": cost.described(tail),
             "score": objective.score(cost),
@@ -48,14 +47,14 @@ class Yardstick:
             "dominated": self.optimum(MEAN).cost.dominates(cost),
             "optimum": self._plan_summary(self.optimum(objective), tail),
             "mean_optimum": self._plan_summary(self.optimum(MEAN), tail),
-            "wandering": self.baseline(self.wandering, objective),
+            "wandering": self.baseline(self.wandering, objective, tail),
         }
         if is_validated(self.scenario):  # `cost` becomes the held-out estimate
             return summary | {"network_cost": summary["cost"]} | evidence(self.scenario, order, tail)
         return summary
 
-    def baseline(self, outcomes: Outcomes, objective: Objective) -> dict[str, Any]:
-        cost = outcomes.cost.described(objective.cvar or DEFAULT_TAIL)
+    def baseline(self, outcomes: Outcomes, objective: Objective, tail: float) -> dict[str, Any]:
+        cost = outcomes.cost.described(tail)
         return {"cost": cost, "score": objective.score(outcomes.cost), "exact": outcomes.exact}
 
     def by_disease(self, order: Sequence[int]) -> dict[str, Any]:

@@ -10,17 +10,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from rarediag.errors import UserError
-from rarediag.exact.distribution import Distribution
+from rarediag.exact.distribution import DEFAULT_TAIL, Distribution
 
 TIE = 1e-10  # scores whose relative difference is below this are equal
 
 
 @dataclass(frozen=True)
 class Objective:
-    """Mean + α·std of the total cost, or with `cvar` the mean cost of that worst share of patients."""
+    """Mean + α·std of the total cost, or with `cvar` the mean cost of that worst share of patients.
+
+    `max_variance` rules out the orders above it.
+    """
 
     alpha: float = 0.0
     cvar: float | None = None
+    max_variance: float | None = None
 
     def __post_init__(self) -> None:
         if self.alpha and self.cvar is not None:
@@ -30,6 +34,8 @@ class Objective:
     def name(self) -> str:
         if self.cvar is not None:
             return f"mean of the worst {100 * self.cvar:g}%"
+        if self.max_variance is not None:
+            return f"mean within a variance of {self.max_variance:g}"
         return f"mean + {self.alpha:g}·std" if self.alpha else "mean"
 
     @property
@@ -38,8 +44,16 @@ class Objective:
         return self.cvar or 1.0
 
     @property
+    def tail(self) -> float:
+        """The worst share whose mean is worth showing."""
+        return self.cvar or DEFAULT_TAIL
+
+    @property
     def is_mean(self) -> bool:
         return self.alpha == 0 and self.worst_share == 1
+
+    def allows(self, cost: Distribution) -> bool:
+        return self.max_variance is None or cost.variance <= self.max_variance
 
     def score(self, cost: Distribution) -> float:
         return cost.mean + self.alpha * cost.std if self.cvar is None else cost.cvar(self.cvar)

@@ -65,6 +65,8 @@ class Planner:
     ) -> Plan:
         """The best order that opens with `first`. It is never worse than greedy, most needed first or any hint."""
         budget = budget or Budget(SECONDS)
+        if objective.max_variance is not None:
+            return self._within(objective, self.frontier(budget, hints))
         orders = [greedy_order(self.scenario, first), most_needed_order(self.scenario), *hints]
         best = self._best(objective, ([*first, *(i for i in order if i not in first)] for order in orders))
         found, bound = self._exact(objective, first, best, budget)
@@ -85,6 +87,12 @@ class Planner:
                 share = 1 / (len(FRONTIER_ALPHAS) + 1 - i)
                 orders.append(self.solve(Objective(alpha), (), budget.part(share), orders[-8:]).order)
         return Frontier(_unbeaten(map(self._candidate, orders)), complete)
+
+    def _within(self, objective: Objective, frontier: Frontier) -> Plan:
+        """The frontier's first point under the bound on the variance, or else its nearest. It takes no opening."""
+        order, cost = next((point for point in frontier.points if objective.allows(point.cost)), frontier.points[-1])
+        bound = cost.mean if frontier.complete else min(cost.mean, lower_bound(self.scenario, MEAN))
+        return Plan(order, cost, cost.mean, frontier.complete, bound)
 
     def _exact(
         self, objective: Objective, first: Sequence[int], known: Candidate, budget: Budget

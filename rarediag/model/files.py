@@ -6,6 +6,7 @@ from typing import Any
 
 from rarediag.array_file import encode_arrays, read_arrays
 from rarediag.errors import UserError, unknown
+from rarediag.model.benchmarks import BENCHMARKS
 from rarediag.model.fitted import Counts, FittedScenario, Steps, Tables
 from rarediag.model.held_out import Forest, HeldOut
 from rarediag.model.rules import RuleScenario
@@ -75,6 +76,10 @@ def _locate(source: str | Path) -> Path:
         path /= NETWORK_FILE if (path / NETWORK_FILE).exists() else RULES_FILE
     if path.is_file():
         return path
+    if source in (*BENCHMARKS, "gym"):
+        raise UserError(f"env={source} has no specialists, so this command cannot use it")
     if path.suffix or len(path.parts) > 1:
         raise UserError(f"no scenario file at {path}")
-    raise UserError(f"{unknown('scenario', str(source), shipped)} (env= also takes the path of a scenario file)")
+    raise UserError(
+        f"{unknown('scenario', str(source), [*shipped, *BENCHMARKS])} (env= also takes the path of a scenario file)"
+    )

@@ -1,6 +1,6 @@
 """Sets of specialists as int64 bit masks: bit i is set once specialist i has been seen."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -34,3 +34,11 @@ def scramble(values: np.ndarray) -> np.ndarray:
     for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1):
         bits = (bits ^ bits >> np.uint64(shift)) * np.uint64(factor)
     return bits
+
+
+def order_from(scores: Callable[[np.ndarray], np.ndarray], n: int, first: Sequence[int] = ()) -> list[int]:
+    """After `first`, always the specialist whom `scores`, from sets (k,) to (k, n), ranks highest."""
+    order = list(first)
+    while len(order) < n:
+        order.append(int(scores(np.array([set_of(order)])).argmax()))
+    return order

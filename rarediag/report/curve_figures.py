@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
@@ -11,47 +12,63 @@ from rarediag.report.drawing import BLACK, BLUE, GREY, VERMILION, line_styles, s
 if TYPE_CHECKING:
     from rarediag.runs.results import Group
 
-_PANELS = (("mean", -1, "mean reward (minus the cost)"), ("variance", 1, "variance of the reward"))
+Summary = Mapping[str, Any]
+
+_MOMENTS = ("mean", "variance")
 _PANEL_SIZE = (5.5, 4.2)
 
 
-def run_curves(title: str, curves: Mapping[str, Any], summary: Mapping[str, Any]) -> bytes:
-    optimum = summary["optimum"]
+def run_curves(title: str, curves: Mapping[str, Any], summary: Summary) -> bytes:
     with sheet(title, columns=2, size=_PANEL_SIZE) as drawing:
-        for panel, (moment, sign, name) in zip(drawing.panels, _PANELS, strict=True):
-            panel.plot(
-                curves["step"], curves[f"reward_{moment}_smooth"], color=BLUE, linewidth=2.2, label="sampled, smoothed"
-            )
-            panel.plot(curves["step"], curves[f"exact_reward_{moment}"], color=VERMILION, linewidth=0.6, label="exact")
-            label = f"{'optimum' if optimum['proven'] else 'best found'} for {summary['objective']['name']}"
-            panel.axhline(sign * optimum["cost"][moment], color=BLACK, linestyle="--", linewidth=1, label=label)
-            panel.axhline(sign * summary["wandering"]["cost"][moment], color=GREY, linestyle=":", label="wandering")
-            _label(panel, name)
+        for panel, moment in zip(drawing.panels, _MOMENTS, strict=True):
+            steps, smooth, exact = curves["step"], curves[f"reward_{moment}_smooth"], curves[f"exact_reward_{moment}"]
+            panel.plot(steps, smooth, color=BLUE, linewidth=2.2, label="sampled, smoothed")
+            if not np.isnan(exact).all():
+                panel.plot(steps, exact, color=VERMILION, linewidth=0.6, label="exact")
+            _finish(panel, moment, summary, own_objective=True)
     return drawing.png
 
 
 def group_curves(title: str, groups: Sequence["Group"]) -> bytes:
     """The smoothed curves' mean over seeds, with its 95% interval. A star marks the optimum of a group's objective."""
+    lengths = [group.typical.settings.steps for group in groups]
+    starred = [group for group in groups if group.typical.summary.get("objective", {}).get("name", "mean") != "mean"]
     with sheet(title, columns=2, size=_PANEL_SIZE) as drawing:
-        for panel, (moment, sign, name) in zip(drawing.panels, _PANELS, strict=True):
+        for panel, moment in zip(drawing.panels, _MOMENTS, strict=True):
             for group, style in zip(groups, line_styles(), strict=False):
                 steps, mean, (low, high) = group.band(f"reward_{moment}_smooth")
                 panel.plot(steps, mean, label=group.label, linewidth=1.4, **style)
                 panel.fill_between(steps, low, high, color=style["color"], alpha=0.18, linewidth=0)
-                if group.alpha:
-                    optimum = group.typical.summary["optimum"]["cost"][moment]
-                    panel.plot(1.04 * steps[-1], sign * optimum, "*", color=style["color"], markersize=9)
-            summary = groups[0].typical.summary
-            best = summary["mean_optimum"]
-            label = "optimum for the mean" if best["proven"] else "best found for the mean"
-            panel.axhline(sign * best["cost"][moment], color=BLACK, linestyle="--", linewidth=1, label=label)
-            if penalised := [group.typical.summary["optimum"]["proven"] for group in groups if group.alpha]:
-                panel.plot([], [], "*", color=GREY, label=f"{'optimum' if all(penalised) else 'best found'} for that α")
-            panel.axhline(sign * summary["wandering"]["cost"][moment], color=GREY, linestyle=":", label="wandering")
-            _label(panel, name)
+                if any(group is other for other in starred):
+                    optimum = _as_reward(group.typical.summary["optimum"], moment)
+                    panel.plot(1.04 * steps[-1], optimum, "*", color=style["color"], markersize=9)
+            if starred:
+                proven = all(group.typical.summary["optimum"]["proven"] for group in starred)
+                panel.plot([], [], "*", color=GREY, label=f"{'optimum' if proven else 'best found'} for its own aim")
+            if max(lengths) > 4 * min(lengths):
+                panel.set_xscale("log")
+            _finish(panel, moment, groups[0].typical.summary, own_objective=False)
     return drawing.png
 
 
-def _label(panel: Axes, name: str) -> None:
-    panel.set(xlabel="training steps", ylabel=name)
+def _finish(panel: Axes, moment: str, summary: Summary, own_objective: bool) -> None:
+    """The optimum and the baseline, where they are known, and the labels."""
+    lines = {}
+    if "optimum" in summary:
+        best, aim = (
+            (summary["optimum"], summary["objective"]["name"]) if own_objective else (summary["mean_optimum"], "mean")
+        )
+        label = f"{'optimum' if best['proven'] else 'best found'} for the {aim}"
+        lines = {label: _as_reward(best, moment), "wandering": _as_reward(summary["wandering"], moment)}
+    elif "optimal_reward" in summary:
+        lines = {"optimum": summary["optimal_reward"][moment], "random": summary["random_reward"][moment]}
+    for (label, height), colour, dashes in zip(lines.items(), (BLACK, GREY), ("--", ":"), strict=False):
+        panel.axhline(height, color=colour, linestyle=dashes, linewidth=1.2, label=label)
+    mean_label = "mean reward" + (" (minus the cost)" if "optimum" in summary else "")
+    panel.set(xlabel="training steps", ylabel=mean_label if moment == "mean" else "variance of the reward")
     panel.xaxis.set_major_formatter(EngFormatter(sep=""))
+    panel.ticklabel_format(axis="y", scilimits=(-3, 4))
+
+
+def _as_reward(policy: Summary, moment: str) -> float:
+    return policy["cost"][moment] * (-1 if moment == "mean" else 1)

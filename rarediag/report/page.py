@@ -10,10 +10,10 @@ import jinja2
 import pandas as pd
 
 from rarediag import store
-from rarediag.algorithms import describe_algorithm
 from rarediag.report import tables, words
 from rarediag.report.curve_figures import group_curves
 from rarediag.report.outcome_figures import diagnosed_figure, frontier_figure
+from rarediag.report.results_table import results_table
 from rarediag.runs.results import Group, Results, Study
 
 PAGE = "report.html"
@@ -39,15 +39,11 @@ def write_report(results: Results, folder: Path) -> None:
         for name, png in figures.items():
             store.write(folder / (f"{name}_{position}_{slug}.png" if results.studies[1:] else f"{name}.png"), png)
         images = {name: base64.b64encode(png).decode() for name, png in figures.items()}
-        sections.append({"study": study, "name": Path(study.name).name, "images": images, "table": study_table(study)})
+        sections.append(
+            {"study": study, "name": Path(study.name).name, "images": images, "table": results_table(study)}
+        )
     page = _TEMPLATES.get_template("page.html.jinja")
     store.write(folder / PAGE, page.render(sections=sections, missing=results.missing, tables=tables, words=words))
-
-
-def study_table(study: Study) -> tables.Table:
-    title = f"Final policies on {Path(study.name).name}"
-    figures = ((group.label, group.figures) for group in study.groups)
-    return tables.results_table(title, figures, is_fitted="log" in study.groups[0].typical.summary)
 
 
 def _write_frame(path: Path, frame: pd.DataFrame) -> None:
@@ -55,20 +51,22 @@ def _write_frame(path: Path, frame: pd.DataFrame) -> None:
 
 
 def _figures(study: Study) -> dict[str, bytes]:
-    name, wandering = tables.subject(study.name, study.groups[0].typical.summary), study.yardstick.wandering.cost
+    name = tables.subject(study.name, study.groups[0].typical.summary)
+    figures = {"curves_by_algorithm": group_curves(f"Learning on {name}, by algorithm", _one_alpha_each(study.groups))}
+    if penalised := {group.algo for group in study.groups if group.alpha}:
+        groups = [group for group in study.groups if group.algo in penalised]
+        figures["curves_by_alpha"] = group_curves(f"Learning on {name}, by α", groups)
+    if not study.has_pathways:
+        return figures
     marks: dict[str, Any] = {
         group.label: [itemgetter("mean", "variance")(words.model_cost(run.summary)) for run in group.runs]
         for group in study.groups
     }
-    marks["wandering"] = [(wandering.mean, wandering.variance)]
-    figures = {
-        "curves_by_algorithm": group_curves(f"Learning on {name}, by algorithm", _one_alpha_each(study.groups)),
-        "frontier": frontier_figure(f"Learned policies on {name}, a mark for each seed", study.frontier, marks),
+    marks["wandering"] = [(study.yardstick.wandering.cost.mean, study.yardstick.wandering.cost.variance)]
+    return figures | {
+        "frontier": frontier_figure(f"Learned policies on {name}", study.frontier, marks),
         "diagnosed": diagnosed_figure(f"Patients diagnosed on {name}", study.by_consultation()),
     }
-    if penalised := [group for group in study.groups if describe_algorithm(group.algo).uses_alpha]:
-        figures["curves_by_alpha"] = group_curves(f"Learning on {name}, by α", penalised)
-    return figures
 
 
 def _one_alpha_each(groups: list[Group]) -> list[Group]:

@@ -1,7 +1,7 @@
 """Tables for people, as text cells that the terminal and the page both show."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,6 +45,7 @@ def comparison(summary: Mapping[str, Any], policies: Mapping[str, Mapping[str, A
     """Each of `policies` has a `cost` and a `score`, as in summary.json."""
     objective = summary["objective"]
     header = ["", "mean", "variance", "std", "median", "90th pct", f"worst {100 * objective['tail']:g}%"]
+    has_score = objective["alpha"] or objective["cvar"] not in (None, objective["tail"])
     if "log" in summary:
         own = next(iter(policies))
         in_sample = {**policies, own: {"cost": summary["network_cost"], "score": summary["score"]}}
@@ -58,8 +59,8 @@ def comparison(summary: Mapping[str, Any], policies: Mapping[str, Mapping[str, A
         cells = [number(policy["cost"][key]) for key in ("mean", "variance", "std", "median", "p90", "cvar")]
         score = [number(policy.get("score"))]
         name = label if policy.get("exact", True) else f"{label} (sampled)"
-        rows.append([name, *cells, *(score if objective["alpha"] else [])])
-    return Table("Total cost until diagnosis", [*header, "score"] if objective["alpha"] else header, rows)
+        rows.append([name, *cells, *(score if has_score else [])])
+    return Table("Total cost until diagnosis", [*header, "score"] if has_score else header, rows)
 
 
 def against_optimum(summary: Mapping[str, Any], label: str) -> Table:
@@ -68,6 +69,22 @@ def against_optimum(summary: Mapping[str, Any], label: str) -> Table:
     policies["optimal" if summary["optimum"]["proven"] else "best found"] = summary["optimum"]
     policies["wandering"] = summary["wandering"]
     return comparison(summary, {name: policy for name, policy in policies.items() if policy})
+
+
+def rewards_table(summary: Mapping[str, Any]) -> Table:
+    """For an environment with no specialists."""
+    labels = {"reward": "learned", "optimal_reward": "optimal", "random_reward": "random"}
+    rows = [
+        [label, number(summary[key]["mean"]), number(summary[key]["variance"])]
+        for key, label in labels.items()
+        if key in summary
+    ]
+    rows.append(["while training", number(summary["training_return"]), ""])
+    if summary["regret"] is None:
+        note = f"Sampled over {summary['reward']['episodes']} episodes: nothing exact is known of this environment."
+    else:
+        note = f"Exact, but for the last row. It falls short of the optimum by {percent(summary['regret'])}."
+    return Table("Reward per episode", ["", "mean", "variance"], rows, note)
 
 
 def disease_table(columns: Mapping[str, Any]) -> Table:
@@ -148,32 +165,3 @@ def diagnosed_columns(by_consultation: Mapping[str, np.ndarray]) -> dict[str, An
     """For diagnosed.csv: the share diagnosed by each consultation, a column for each policy."""
     columns = {name.replace(" ", "_"): shares.cumsum() for name, shares in by_consultation.items()}
     return {"consultation": range(1, max(map(len, columns.values())) + 1), **columns}
-
-
-def results_table(title: str, groups: Iterable[tuple[str, Mapping[str, Any]]], is_fitted: bool) -> Table:
-    rows, unproven = [], False
-    for label, figures in groups:
-        low, high = (percent(figures[key]).rstrip("%") for key in ("regret_low", "regret_high"))
-        unproven |= not figures["optimum_proven"]
-        rows.append(
-            [
-                label,
-                number(figures["mean"]),
-                number(figures["variance"]),
-                percent(figures["regret"]) + (f" ({low}–{high})" if figures["seeds"] > 1 else ""),
-                f"{round(figures['share_reached'] * figures['seeds'])}/{figures['seeds']}",
-                *(f"{figures[key]:,.{places}f}" if figures["share_reached"] else "–" for key, places in _REACHED),
-            ]
-        )
-    note = (
-        f"{'Held-out estimates' if is_fitted else 'Exact figures'} of the final policies, averaged over seeds. Regret "
-        f"is against the optimum of each setting's own objective{' in the network' if is_fitted else ''}, with a 95% "
-        "bootstrap interval. Steps and seconds are those after which the policy stays optimal: medians over the seeds "
-        "that get there."
-    )
-    if unproven:
-        note += " Not every optimum is proven, so regret is against the best order found."
-    return Table(title, ["", "mean", "variance", "regret", "optimal", "steps", "seconds"], rows, note)
-
-
-_REACHED = (("reached_step", 0), ("reached_seconds", 1))

@@ -16,6 +16,8 @@ Summary = Mapping[str, Any]
 
 def regret(summary: Summary) -> str:
     optimum, name = summary["optimum"], _objective(summary)
+    if (bound := summary["objective"]["max_variance"]) and model_cost(summary)["variance"] > bound:
+        return _bound_missed(summary, bound)
     if optimum["proven"]:
         if summary["regret"] == 0:
             return f"Regret 0%: no order has a lower {name}."
@@ -27,6 +29,17 @@ def regret(summary: Summary) -> str:
         f"its {name} is {_pair(summary['score'], optimum['score'])}, "
         f"and no order is below {number(optimum['lower_bound'])}."
     )
+
+
+def _bound_missed(summary: Summary, bound: float) -> str:
+    best = summary["optimum"]["cost"]
+    text = (
+        f"No feasible policy was found: this order, the nearest, has a variance of "
+        f"{number(model_cost(summary)['variance'])}, above the bound of {bound:g}."
+    )
+    if best["variance"] <= bound:
+        return f"{text} The planner knows an order within it, with a mean of {number(best['mean'])}."
+    return f"{text} No order has one below {number(best['variance'])}." if summary["optimum"]["proven"] else text
 
 
 def proof(summary: Summary) -> str:

@@ -5,11 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rarediag.exact.outcomes import fits_exactly, order_outcomes, stochastic_outcomes
-from rarediag.model import Scenario
-from rarediag.model.patients import following, sample_pathways
-from rarediag.runs.folder import Settings
-from rarediag.runs.policy import Policy
+from rarediag.agents.learner import Learner
+from rarediag.runs.tasks import Task
 from rarediag.stats import trailing_mean
 
 MEASURES = ("reward_mean", "reward_variance", "exact_reward_mean", "exact_reward_variance")
@@ -18,14 +15,12 @@ MEASURES = ("reward_mean", "reward_variance", "exact_reward_mean", "exact_reward
 class Curves:
     """Measuring draws on random streams of its own, so it changes nothing in training."""
 
-    def __init__(self, scenario: Scenario, policy: Policy, settings: Settings) -> None:
-        self._scenario, self._policy, self._settings = scenario.merged[0], policy, settings
-        self._stochastic = settings.evaluation["stochastic"] and policy.is_stochastic
-        points = min(settings.evaluation["points"], settings.steps)
-        self.steps = [settings.steps * k // points for k in range(1, points + 1)]
-        self.rows: list[tuple[float, ...]] = []  # the measures, then the seconds of learning so far
-        self.order = list(range(scenario.n))
-        self._exact: tuple[list[int], tuple[float, float]] | None = None
+    def __init__(self, task: Task, agent: Learner) -> None:
+        self._task, self._agent, self._settings = task, agent, task.settings
+        points = min(self._settings.evaluation["points"], self._settings.steps)
+        self.steps = [self._settings.steps * k // points for k in range(1, points + 1)]
+        self.rows: list[tuple[float, ...]] = []  # the measures, the exact score, and the seconds of learning so far
+        self._hint: Any = None
 
     @property
     def due(self) -> float:
@@ -33,29 +28,17 @@ class Curves:
         return self.steps[len(self.rows)] if len(self.rows) < len(self.steps) - 1 else math.inf
 
     def measure(self, seconds: float) -> dict[str, float]:
-        step, is_last = self.steps[len(self.rows)], self.due == math.inf
-        self.order = self._policy.order() if is_last else self._policy.revised(self.order)
-        referrals = self._policy.referrals if self._stochastic else following(self.order)
-        rng = np.random.default_rng(np.random.SeedSequence(self._settings.seed, spawn_key=(step,)))
-        costs = sample_pathways(self._scenario, referrals, self._settings.evaluation["patients"], rng).cost
-        measures = (-costs.mean(), costs.var(ddof=1), *self._exact_moments())
-        self.rows.append((*measures, seconds))
-        return dict(zip(MEASURES, measures, strict=True))
-
-    def _exact_moments(self) -> tuple[float, float]:
-        if self._stochastic:
-            if not fits_exactly(self._scenario):
-                return math.nan, math.nan
-            cost = stochastic_outcomes(self._scenario, self._policy.referrals).cost
-            return -cost.mean, cost.variance
-        if self._exact is None or self._exact[0] != self.order:
-            cost = order_outcomes(self._scenario, self.order).cost
-            self._exact = self.order, (-cost.mean, cost.variance)
-        return self._exact[1]
+        rng = np.random.default_rng(
+            np.random.SeedSequence(self._settings.seed, spawn_key=(self.steps[len(self.rows)],))
+        )
+        self.latest, self._hint = self._task.measure(self._agent, rng, self._hint if self.due < math.inf else None)
+        rewards, *exact = self.latest
+        self.rows.append((rewards.mean(), rewards.var(ddof=1), *exact, seconds))
+        return dict(zip(MEASURES, self.rows[-1], strict=False))
 
     def columns(self) -> dict[str, np.ndarray]:
         """The columns of curves.csv."""
-        mean, variance, exact_mean, exact_variance, _ = np.array(self.rows).T
+        mean, variance, exact_mean, exact_variance, *_ = np.array(self.rows).T
         window = self._settings.evaluation["window"]
         return {
             "step": np.array(self.steps),
@@ -67,15 +50,14 @@ class Curves:
             "exact_reward_variance": exact_variance,
         }
 
-    def reached(self, alpha: float, best_score: float) -> dict[str, Any] | None:
+    def reached(self, best_score: float) -> dict[str, Any] | None:
         """The step and the seconds of learning from which the exact score is the best one to the end."""
-        *_, mean, variance, seconds = np.array(self.rows).T
-        optimal = alpha * np.sqrt(variance) - mean <= best_score * (1 + 1e-9)
-        streak = int(np.cumprod(optimal[::-1]).sum())
+        *_, scores, seconds = np.array(self.rows).T
+        streak = int(np.cumprod(scores[::-1] <= best_score + 1e-9 * abs(best_score)).sum())
         return {"step": self.steps[-streak], "seconds": float(seconds[-streak])} if streak else None
 
     def snapshot(self) -> dict[str, Any]:
-        return {"rows": np.array(self.rows), "order": self.order}
+        return {"rows": np.array(self.rows), "hint": self._hint}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.rows, self.order = [tuple(row) for row in state["rows"].tolist()], state["order"]
+        self.rows, self._hint = [tuple(row) for row in state["rows"].tolist()], state["hint"]

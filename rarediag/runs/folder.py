@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from rarediag import store
-from rarediag.algorithms import describe_algorithm
+from rarediag.algorithms import describe_algorithm, risk_parameter
 from rarediag.errors import UserError
+from rarediag.exact.objective import Objective
+from rarediag.model.benchmarks import BENCHMARKS
 from rarediag.model.files import NETWORK_FILE, RULES_FILE
 from rarediag.nested import flatten, typed
 
@@ -39,8 +41,19 @@ class Settings:
             raise UserError(f"{folder} does not hold a training run") from None
 
     @property
-    def hyperparameters(self) -> dict[str, Any]:
-        return {key: value for key, value in self.algo.items() if key != "name"}
+    def kind(self) -> str:
+        return kind_of(self.env["name"])
+
+    @property
+    def objective(self) -> Objective:
+        """What the run is judged by. Of the distortions, only CVaR has an exact planner."""
+        if self.algo.get("risk") == "cvar" and not self.alpha:
+            return Objective(cvar=risk_parameter("cvar", self.algo["eta"]))
+        return Objective(self.alpha, max_variance=self.algo.get("max_variance"))
+
+    @property
+    def env_label(self) -> str:
+        return self.env["id"] or self.env["name"]
 
     @property
     def label(self) -> str:
@@ -50,6 +63,11 @@ class Settings:
     def flat(self) -> dict[str, Any]:
         """By the keys that users type, such as `algo` and `algo.batch_size`."""
         return {key.removesuffix(".name"): value for key, value in flatten(asdict(self)).items()}
+
+
+def kind_of(env: str) -> str:
+    """The kind of environment, by which some defaults differ."""
+    return "gym" if env == "gym" else "benchmark" if env in BENCHMARKS else "pathways"
 
 
 def is_finished(folder: Path) -> bool:
@@ -70,13 +88,15 @@ def finished_run(run: str) -> Path:
     return folder
 
 
-def bind(folder: Path, settings: Settings, scenario_file: tuple[str, bytes]) -> None:
+def bind(folder: Path, settings: Settings, scenario_file: tuple[str, bytes] | None) -> None:
     """Make `folder` the home of this run, unless it is already. One that holds anything else is refused."""
     if (folder / store.CONFIG).exists():
         refuse_changes(folder, [Settings.read(folder).flat()], [settings.flat()])
     else:
         store.require_empty(folder)
         store.write_record(folder / store.CONFIG, asdict(settings))
+    if scenario_file is None:
+        return
     name, content = scenario_file
     if not (copies := [folder / kind for kind in (RULES_FILE, NETWORK_FILE) if (folder / kind).exists()]):
         store.write(folder / name, content)

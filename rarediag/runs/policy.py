@@ -1,26 +1,26 @@
-"""A trained agent as the rest of the code sees it: orders, referrals and estimates, and its file."""
+"""A trained agent as the rest of the code sees it: orders, referrals and estimates."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from rarediag.agents import make_agent
-from rarediag.agents.agent import Agent, arrays_of, tensors_of
-from rarediag.algorithms import describe_algorithm
-from rarediag.array_file import read_arrays, write_arrays
-from rarediag.envs.batched import BatchedPathways
+from rarediag.agents.learner import Learner
 from rarediag.errors import UserError
-from rarediag.model import Scenario, load_scenario
-from rarediag.model.sets import members, set_of, sets_before
-from rarediag.runs.folder import POLICY, Settings
+from rarediag.model import Scenario
+from rarediag.model.sets import members, order_from, sets_before
+
+
+def finite_scores(scores: np.ndarray) -> np.ndarray:
+    if not np.isfinite(scores.max(axis=1)).all():
+        raise UserError("training diverged: the agent's values are not finite; try a lower algo.learning_rate")
+    return scores
 
 
 class Policy:
     """Sets of specialists are bit masks, in the order of `specialists`."""
 
-    def __init__(self, agent: Agent, specialists: Sequence[str], positions: Sequence[int] | None = None) -> None:
+    def __init__(self, agent: Learner, specialists: Sequence[str], positions: Sequence[int] | None = None) -> None:
         self.agent = agent
         self.specialists = tuple(specialists)
         self._network: Any = agent.policy
@@ -38,10 +38,7 @@ class Policy:
 
     def scores(self, seen: np.ndarray) -> np.ndarray:
         """How good each next specialist looks to the agent, and −∞ for those seen: (sets, n)."""
-        scores = self._network.scores(self._observations(seen))[:, self._outputs]
-        if not np.isfinite(scores.max(axis=1)).all():
-            raise UserError("training diverged: the network's outputs are not finite; try a lower algo.learning_rate")
-        return scores
+        return finite_scores(self._network.scores(self._observations(seen))[:, self._outputs])
 
     def referrals(self, seen: np.ndarray) -> np.ndarray:
         """The chance of each next specialist as the policy samples, which for a value-based agent is greedily."""
@@ -57,10 +54,7 @@ class Policy:
 
     def order(self, first: Sequence[int] = ()) -> list[int]:
         """The greedy policy's visits, after `first`."""
-        order = list(first)
-        while len(order) < len(self.specialists):
-            order.append(int(self.scores(np.array([set_of(order)])).argmax()))
-        return order
+        return order_from(self.scores, len(self.specialists), first)
 
     def revised(self, order: list[int]) -> list[int]:
         """`self.order()`, sooner: one pass of the network finds how much of an earlier order still stands."""
@@ -69,23 +63,3 @@ class Policy:
 
     def _observations(self, seen: np.ndarray) -> np.ndarray:
         return members(seen, len(self.specialists)).take(self._inputs, axis=1).view(np.int8)
-
-
-def save_policy(folder: Path, policy: Policy) -> None:
-    weights = arrays_of(policy.agent.policy.state_dict())
-    write_arrays(folder / POLICY, {"specialists": policy.specialists, "weights": weights})
-
-
-def load_policy(run: str | Path) -> Policy:
-    """The policy of a finished run. Its `agent` can `predict`. Nothing in the folder is unpickled or imported."""
-    folder = Path(run)
-    settings, stored = Settings.read(folder), read_arrays(folder / POLICY)
-    algorithm = describe_algorithm(settings.algo["name"])
-    hyperparameters = {key: value for key, value in settings.hyperparameters.items() if key in algorithm.defaults}
-    env = BatchedPathways(load_scenario(folder), settings.n_envs)
-    try:
-        agent = make_agent(algorithm.name, env, alpha=settings.alpha, **hyperparameters)
-        agent.policy.load_state_dict(tensors_of(stored["weights"]))
-    except (RuntimeError, TypeError, KeyError):
-        raise UserError(f"{folder / POLICY} does not fit the settings and the scenario beside it") from None
-    return Policy(agent, stored["specialists"])

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from rarediag import store
+from rarediag.algorithms import describe_algorithm
 from rarediag.errors import UserError
 from rarediag.exact.assessment import Yardstick
 from rarediag.exact.budget import Budget
-from rarediag.exact.objective import Objective
+from rarediag.exact.objective import MEAN, Objective
 from rarediag.exact.outcomes import order_outcomes
 from rarediag.exact.planner import Frontier
 from rarediag.model import load_scenario
@@ -43,14 +44,26 @@ class Run:
     @property
     def figures(self) -> dict[str, Any]:
         summary, reached = self.summary, self.summary["reached"] or {}
-        return {
-            **{name: summary["cost"][name] for name in ("mean", "variance", "p90", "cvar")},
-            **{name: summary[name] for name in ("score", "regret", "dominated", "train_seconds")},
-            "optimum_proven": summary["optimum"]["proven"],
+        shared = {
+            "regret": np.nan if summary["regret"] is None else summary["regret"],
+            "optimum_proven": summary["optimum"]["proven"] if "optimum" in summary else "optimal_reward" in summary,
             "reached_step": reached.get("step", np.nan),
             "reached_seconds": reached.get("seconds", np.nan),
-            "order": " > ".join(summary["order"]),
+            "training_return": np.nan if summary["training_return"] is None else summary["training_return"],
+            "train_seconds": summary["train_seconds"],
         }
+        if "order" not in summary:
+            return {name: summary["reward"][name] for name in ("mean", "variance")} | shared
+        costs = {name: summary["cost"][name] for name in ("mean", "variance", "p90", "cvar")}
+        return costs | shared | {"dominated": summary["dominated"], "order": " > ".join(summary["order"])}
+
+    @property
+    def rank(self) -> tuple[float, float]:
+        """Lower is better, among runs with one objective. Meeting a bound on the variance comes first."""
+        if "order" not in self.summary:
+            return 0.0, -self.summary["reward"]["mean"]
+        variance = self.summary.get("network_cost", self.summary["cost"])["variance"]
+        return max(variance - (self.settings.objective.max_variance or variance), 0), self.summary["score"]
 
 
 @dataclass(frozen=True)
@@ -70,9 +83,13 @@ class Group:
         return self.runs[0].settings.alpha
 
     @property
+    def objective(self) -> Objective:
+        return self.runs[0].settings.objective
+
+    @property
     def typical(self) -> Run:
         """The seed of median score; of two, the worse."""
-        return sorted(self.runs, key=lambda run: run.summary["score"])[len(self.runs) // 2]
+        return sorted(self.runs, key=lambda run: run.rank)[len(self.runs) // 2]
 
     def band(self, column: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The steps, the mean of a curve over seeds, and its interval (2, steps)."""
@@ -87,13 +104,13 @@ class Group:
         reached = runs.dropna(subset="reached_step")
         return {
             "seeds": len(runs),
-            **runs[["mean", "variance", "p90", "cvar", "regret"]].mean(),
+            **runs.filter(["mean", "variance", "p90", "cvar", "training_return", "regret"]).mean(),
             "regret_low": low,
             "regret_high": high,
             "optimum_proven": runs["optimum_proven"].all(),
             "share_reached": len(reached) / len(runs),
             **reached[["reached_step", "reached_seconds"]].median(),
-            "share_dominated": runs["dominated"].mean(),
+            **runs.filter(["dominated"]).mean().add_prefix("share_"),
             "train_seconds": runs["train_seconds"].median(),
         }
 
@@ -115,6 +132,10 @@ class Study:
     name: str
     groups: list[Group]
 
+    @property
+    def has_pathways(self) -> bool:
+        return self.groups[0].runs[0].settings.kind == "pathways"
+
     @cached_property
     def yardstick(self) -> Yardstick:
         return Yardstick(load_scenario(self.groups[0].runs[0].folder))
@@ -127,15 +148,17 @@ class Study:
     @cached_property
     def pathways(self) -> list[Pathway]:
         pathways = []
-        for alpha in sorted({group.alpha for group in self.groups}):
-            runs = [(group.label, run) for group in self.groups if group.alpha == alpha for run in group.runs]
-            label, best = min(runs, key=lambda pair: pair[1].summary["score"])
+        for objective in sorted(
+            dict.fromkeys(group.objective for group in self.groups), key=lambda each: (each != MEAN, each.alpha)
+        ):
+            runs = [(group.label, run) for group in self.groups if group.objective == objective for run in group.runs]
+            label, best = min(runs, key=lambda pair: pair[1].rank)
             pathways.append(Pathway(label, best, len(runs), self.yardstick.by_disease(self._order(best))))
         return pathways
 
     def by_consultation(self) -> dict[str, np.ndarray]:
         """The share diagnosed at each consultation: for the best mean, each objective's pathway, and wandering."""
-        scenario, best = self.yardstick.scenario, self.yardstick.optimum(Objective())
+        scenario, best = self.yardstick.scenario, self.yardstick.optimum(MEAN)
         return {
             "best mean" if best.proven else "best mean found": best.cost.shares,
             **{p.label: order_outcomes(scenario, self._order(p.run)).by_consultation for p in self.pathways},
@@ -192,13 +215,27 @@ def read_results(folder: Path) -> Results:
         except (UserError, OSError) as error:
             missing[name] = str(error)
 
-    swept = [key for key in varying_keys(list(jobs.values())) if key not in ("env", "algo", "alpha", "seed")]
+    return Results(_studies(runs, varying_keys(list(jobs.values()))), missing)
+
+
+def _studies(runs: list[Run], varying: list[str]) -> list[Study]:
+    swept = [key for key in varying if key not in ("env", "algo", "alpha", "seed")]
     studies: dict[str, dict[str, Group]] = {}
     for run in runs:
-        flat = run.settings.flat()
+        settings, flat = run.settings, run.settings.flat()
         keys = {key: typed(flat[key]) if key in flat else "" for key in ("env", "algo", "alpha", *swept)}
-        scenario = " ".join([keys["env"], *(f"{key}={keys[key]}" for key in swept if key.startswith("env."))])
-        others = [f"{key.removeprefix('algo.')}={keys[key]}" for key in swept if keys[key] and key[:4] != "env."]
-        label = " ".join([run.settings.label, *others])
-        studies.setdefault(scenario, {}).setdefault(label, Group(label, keys, [])).runs.append(run)
-    return Results([Study(name, list(groups.values())) for name, groups in studies.items()], missing)
+        name = settings.env_label + (f" draw={keys['env.draw']}" if "env.draw" in swept and flat["env.draw"] else "")
+        label = " ".join(
+            [settings.label, *(f"{key.removeprefix('algo.')}={keys[key]}" for key in swept if _tells(key, settings))]
+        )
+        studies.setdefault(name, {}).setdefault(label, Group(label, keys, [])).runs.append(run)
+    return [Study(name, list(groups.values())) for name, groups in studies.items()]
+
+
+def _tells(key: str, settings: Settings) -> bool:
+    """Whether a label needs this swept key. A switch or a word that stands at its default goes without saying."""
+    value = settings.flat().get(key)
+    if value is None or key.startswith("env."):
+        return False
+    default = describe_algorithm(settings.algo["name"]).defaults(settings.kind).get(key.removeprefix("algo."))
+    return value != default or not isinstance(value, bool | str)

@@ -13,15 +13,16 @@ from rarediag.errors import UserError
 from rarediag.nested import typed
 from rarediag.runs.folder import MANIFEST, Settings, refuse_changes
 
+_DEPENDENT = ("algo.", "evaluation.", "steps", "n_envs")
 ERROR = "error.txt"  # in the folder of a job that failed
 
 
 def varying_keys(jobs: Sequence[Settings]) -> list[str]:
-    """The keys that were swept. Hyperparameters count only where they differ within one algorithm."""
-    values: dict[tuple[str, str], set[str]] = {}
+    """The keys that were swept. A default that follows the algorithm or the environment does not count."""
+    values: dict[tuple[str, object], set[str]] = {}
     for job in jobs:
         for key, value in job.flat().items():
-            scope = job.algo["name"] if key.startswith("algo.") else ""
+            scope = (job.algo["name"], job.kind) if key.startswith(_DEPENDENT) else None
             values.setdefault((key, scope), set()).add(typed(value))
     keys = dict.fromkeys(key for (key, _), seen in values.items() if len(seen) > 1)
     return sorted(keys, key=lambda key: key == "seed")
@@ -34,8 +35,8 @@ def named_jobs(jobs: Sequence[Settings]) -> dict[str, Settings]:
     taken: set[str] = set()  # some file systems ignore letter case
     for job in {repr(job): job for job in jobs}.values():
         flat = job.flat() | {"env": Path(job.env["name"]).stem}
-        name = "_".join(f"{key.removeprefix('algo.')}-{typed(flat[key])}" for key in keys if key in flat)
-        name = re.sub(r"[^A-Za-z0-9._-]+", "-", name).strip("-")[:150]
+        name = "_".join(f"{key.removeprefix('algo.')}-{typed(flat[key])}" for key in keys if flat.get(key) is not None)
+        name = re.sub(r"[^A-Za-z0-9._-]+", "-", name).strip("-")[:150] or "job"
         if name.casefold() in taken:
             name += f"_{len(named)}"
         taken.add(name.casefold())

@@ -2,29 +2,20 @@
 
 import platform
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import torch
-from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import configure
+import numpy as np
 
 from rarediag import store
-from rarediag.agents import make_agent
 from rarediag.array_file import DamagedFile, read_arrays, write_arrays
-from rarediag.envs.batched import BatchedPathways
 from rarediag.errors import Stopped, UserError
-from rarediag.exact.assessment import Yardstick
-from rarediag.exact.objective import Objective
-from rarediag.exact.outcomes import stochastic_outcomes
-from rarediag.model import load_scenario
 from rarediag.runs.curves import Curves
-from rarediag.runs.folder import CHECKPOINT, CURVES, VERSIONS, Settings
-from rarediag.runs.policy import Policy, save_policy
+from rarediag.runs.folder import CHECKPOINT, CURVES, POLICY, VERSIONS
+from rarediag.runs.tasks import stored_task
 
 PACKAGES = ("rarediag", "torch", "stable-baselines3", "sb3-contrib", "gymnasium", "numpy", "numba", "hydra-core")
 WATCH_SECONDS = 0.1
@@ -35,114 +26,98 @@ CHECKPOINT_SHARE = 0.03  # of the time, which spaces large checkpoints further a
 Watcher = Callable[[int], bool]
 
 
-class Training(BaseCallback):
-    """The agent, its environment and its curves, with the hooks that SB3 calls while it learns."""
+class Training:
+    """An agent and its curves. While it learns, the agent calls back to this as its `Monitor`."""
 
     def __init__(self, folder: Path, watch: Watcher, tensorboard: bool = False) -> None:
-        super().__init__()
-        torch.set_num_threads(1)  # faster for networks this small, and the same sums on any number of cores
-        torch.set_flush_denormal(True)  # Adam's averages for unused weights would decay into slow subnormal numbers
         self.folder, self._watch = folder, watch
-        self.settings = settings = Settings.read(folder)
-        self.scenario = load_scenario(folder)
-        self.env = BatchedPathways(self.scenario, settings.n_envs)
-        try:
-            self.agent = make_agent(
-                settings.algo["name"], self.env, alpha=settings.alpha, seed=settings.seed, **settings.hyperparameters
-            )
-        except AssertionError as error:  # how SB3 refuses a combination of settings
-            raise UserError(f"algo: {error}") from None
-        self.policy = Policy(self.agent, self.scenario.specialists)
-        self.curves = Curves(self.scenario, self.policy, settings)
+        self.task = stored_task(folder)
+        self.agent = self.task.new_agent()
+        self.curves = Curves(self.task, self.agent)
         self.seconds = 0.0  # of learning alone
         if (folder / CHECKPOINT).exists():
             self._restore()
-        self.resumed_from_step = self.agent.num_timesteps
-        if tensorboard:
-            self.agent.set_logger(configure(str(folder / "tensorboard"), ["tensorboard"]))
+        self._board = _tensorboard(folder, self.agent) if tensorboard else None
 
     def run(self) -> dict[str, Any]:
         """Learn, write the curves and the policy, and return the summary."""
         versions = {"python": platform.python_version()} | {name: version(name) for name in PACKAGES}
         store.write_record(self.folder / VERSIONS, versions)
-        self._resumed_at = self._next_watch = time.perf_counter()
-        self._next_checkpoint = self._resumed_at + CHECKPOINT_SECONDS
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # `Policy` reports a divergence
-            steps_left = self.settings.steps - self.agent.num_timesteps
-            self.agent.learn(steps_left, self, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        agent, settings, resumed_from_step = self.agent, self.task.settings, self.agent.num_timesteps
+        self._clock_started = self._next_watch = time.perf_counter()
+        self._next_checkpoint = self._clock_started + CHECKPOINT_SECONDS
+        with np.errstate(all="ignore"):  # measuring reports a divergence, once
+            agent.learn_until(settings.steps, self)
             with self._clock_stopped():
                 while len(self.curves.rows) < len(self.curves.steps):
                     self._measure()
-        self.agent.logger.close()
-        self._watch(self.settings.steps)
+        if self._board:
+            self._board.close()
+        self._watch(settings.steps)
         store.write_table(self.folder / CURVES, self.curves.columns())
-        save_policy(self.folder, self.policy)
-        return self._summary()
+        write_arrays(self.folder / POLICY, {"weights": agent.weights()})
+        summary, best_score = self.task.summary(agent, self.curves.latest)
+        return summary | {
+            "algo": settings.algo["name"],
+            "steps": agent.num_timesteps,
+            "updates": agent.updates,
+            "train_seconds": self.seconds,
+            "training_return": agent.training_return,
+            "resumed_from_step": resumed_from_step,
+            "reached": self.curves.reached(best_score),
+        }
 
-    def _on_step(self) -> bool:
-        if self.curves.due < self.num_timesteps:  # strictly, so that a point has every update due by its step
+    @property
+    def due(self) -> float:
+        return self.curves.due
+
+    def measure_before(self, step: int) -> None:
+        if self.due < step:
             with self._clock_stopped():
-                while self.curves.due < self.num_timesteps:
+                while self.due < step:
                     self._measure()
-        return True
 
-    def _on_rollout_start(self) -> None:
-        """Only here is every transition stored and every update made."""
+    def pause(self) -> None:
         if (now := time.perf_counter()) < self._next_watch:
             return
         with self._clock_stopped():
             go_on = self._watch(self.agent.num_timesteps)
             if now >= self._next_checkpoint or not go_on:
-                self._checkpoint()
-                took = time.perf_counter() - now
-                self._next_checkpoint = now + max(CHECKPOINT_SECONDS, took / CHECKPOINT_SHARE)
+                state = {"agent": self.agent.snapshot(), "curves": self.curves.snapshot(), "seconds": self.seconds}
+                write_arrays(self.folder / CHECKPOINT, state)
+                self._next_checkpoint = now + max(CHECKPOINT_SECONDS, (time.perf_counter() - now) / CHECKPOINT_SHARE)
         self._next_watch = now + WATCH_SECONDS
         if not go_on:
             raise Stopped
 
     @contextmanager
     def _clock_stopped(self) -> Iterator[None]:
-        self.seconds += time.perf_counter() - self._resumed_at
+        self.seconds += time.perf_counter() - self._clock_started
         yield
-        self._resumed_at = time.perf_counter()
+        self._clock_started = time.perf_counter()
 
     def _measure(self) -> None:
-        for name, value in self.curves.measure(self.seconds).items():
-            self.agent.logger.record(f"eval/{name}", value)
-        self.agent.logger.dump(self.curves.steps[len(self.curves.rows) - 1])
-
-    def _parts(self) -> dict[str, Any]:
-        return {"agent": self.agent, "env": self.env, "curves": self.curves}
-
-    def _checkpoint(self) -> None:
-        state = {name: part.snapshot() for name, part in self._parts().items()}
-        write_arrays(self.folder / CHECKPOINT, state | {"seconds": self.seconds})
+        measures = self.curves.measure(self.seconds)
+        if self._board:
+            for name, value in measures.items():
+                self._board.record(f"eval/{name}", value)
+            self._board.dump(self.curves.steps[len(self.curves.rows) - 1])
 
     def _restore(self) -> None:
         try:
             state = read_arrays(self.folder / CHECKPOINT)
         except DamagedFile as error:
             raise UserError(f"{error}; delete it, and the run starts again and gives the same results") from None
-        for name, part in self._parts().items():
-            part.restore(state[name])
+        self.agent.restore(state["agent"])
+        self.curves.restore(state["curves"])
         self.seconds = state["seconds"]
 
-    def _summary(self) -> dict[str, Any]:
-        yardstick, objective = Yardstick(self.scenario), Objective(self.settings.alpha)
-        summary = yardstick.summary(self.curves.order, objective) | {
-            "algo": self.settings.algo["name"],
-            "steps": self.agent.num_timesteps,
-            "updates": self.agent.updates,
-            "train_seconds": self.seconds,
-            "training_return": -self.env.total_cost / self.env.episodes if self.env.episodes else None,
-            "resumed_from_step": self.resumed_from_step,
-            "reached": self.curves.reached(objective.alpha, yardstick.optimum(objective).score),
-        }
-        if self.settings.evaluation["stochastic"] and self.policy.is_stochastic:
-            summary["sampling"] = yardstick.baseline(
-                stochastic_outcomes(self.scenario, self.policy.referrals), objective
-            )
-        if (learned := self.policy.learned_costs(0)) is not None:
-            start = learned[self.curves.order[0]]
-            summary["learned"] = {"mean": start.mean(), "variance": start.var() if len(start) > 1 else None}
-        return summary
+
+def _tensorboard(folder: Path, agent: Any) -> Any:
+    """An SB3 logger, to which an SB3 agent adds its own figures."""
+    from stable_baselines3.common.logger import configure
+
+    logger = configure(str(folder / "tensorboard"), ["tensorboard"])
+    if hasattr(agent, "set_logger"):
+        agent.set_logger(logger)
+    return logger

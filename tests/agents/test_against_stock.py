@@ -10,8 +10,10 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.logger import Logger
 
-from rarediag.agents import MaskedA2C, MaskedDQN, MaskedPPO, MaskedQRDQN, VarianceQRDQN
 from rarediag.agents.actor_critic import MaskedActorCritic
+from rarediag.agents.dqn import MaskedDQN
+from rarediag.agents.on_policy import MaskedA2C, MaskedPPO
+from rarediag.agents.qrdqn import MaskedQRDQN, VarianceQRDQN
 from rarediag.envs.batched import BatchedPathways
 from rarediag.model.sets import members
 
@@ -90,7 +92,7 @@ def test_the_masked_policy_is_sb3_contribs():
 @pytest.mark.parametrize("double_q", [False, True])
 def test_the_penalised_rule_picks_the_targets_action_among_the_unseen(double_q):
     agent = VarianceQRDQN(
-        "MlpPolicy", BatchedPathways("doctors5", 1), 2.0, {"n_quantiles": 7}, double_q=double_q, seed=0
+        "MlpPolicy", BatchedPathways("doctors5", 1), alpha=2.0, n_quantiles=7, double_q=double_q, seed=0
     )
     observations = members(np.arange(31).repeat(2), 5).view(np.int8)
     with torch.no_grad():

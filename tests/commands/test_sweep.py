@@ -32,7 +32,7 @@ def wait_for(process, pattern):
 
 def test_a_sweep_its_tables_and_its_second_run(rarediag, summary):
     line = f"{SERIAL} algo=qrdqn_var,ppo alpha=0,2 seed=0,1 algo.n_quantiles=9 out=s"
-    assert "runs once" in rarediag(line).err
+    assert "run once" in rarediag(line).err
     jobs, settings = pd.read_csv("s/results.csv"), pd.read_csv("s/results_by_setting.csv")
     assert settings[["algo", "alpha", "seeds"]].values.tolist() == [
         ["qrdqn_var", 0, 2],

@@ -55,7 +55,7 @@ def rewards(seed, steps):
 
 def test_the_batched_twin_gives_the_true_mean():
     env, _ = rewards(0, 2000)
-    assert env.total_cost / env.episodes == pytest.approx(MEAN, rel=0.01)
+    assert -env.total_reward / env.episodes == pytest.approx(MEAN, rel=0.01)
 
 
 def test_neighbouring_seeds_share_no_stream():

@@ -75,7 +75,9 @@ def test_risk_measures_by_hand():
 def test_which_penalised_optima_only_make_patients_wait(name, dominated):
     yardstick = Yardstick(load_scenario(name))
     objectives = [Objective(alpha) for alpha in (0, 0.5, 1, 1.5, 2, 3)]
-    assert [o.alpha for o in objectives if yardstick.summary(yardstick.optimum(o).order, o)["dominated"]] == dominated
+    assert [
+        o.alpha for o in objectives if yardstick.summary(yardstick.optimum(o).order, o, 0.1)["dominated"]
+    ] == dominated
 
 
 def test_the_table_by_disease():

@@ -8,7 +8,7 @@ from rarediag.array_file import read_arrays, write_arrays
 from rarediag.commands import job
 from rarediag.errors import Stopped, UserError
 from rarediag.runs import training
-from rarediag.runs.policy import load_policy
+from rarediag.runs.loading import load_policy
 from rarediag.stats import bootstrap_interval, trailing_mean
 
 

@@ -1,0 +1,50 @@
+"""Q-learning, Dyna-Q and SARSA(λ), as in Sutton and Barto, "Reinforcement Learning: An Introduction"."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from rarediag.agents.priors import value_range
+from rarediag.agents.tabular.agent import TabularAgent
+from rarediag.agents.tabular.kernels import MEAN, NEXT_ACTION, Rule
+
+MODEL_STEPS = 100_000  # that Dyna remembers
+_FAINTEST_TRACE, _LONGEST_TRACE = 1e-4, 1000
+
+
+def _rule(estimator: int, gamma: float, rate_exponent: float, epsilon: float, epsilon_exponent: float) -> Rule:
+    return Rule(
+        shift=np.ones(1),
+        upper=(0, 0.0),
+        is_gaussian=False,
+        estimator=estimator,
+        exploration=MEAN,
+        gamma=float(gamma),
+        rate=(1.0, 0.0, float(rate_exponent)),
+        epsilon=(float(epsilon), float(epsilon_exponent)),
+        floor=0.0,
+        trace_decay=0.0,
+        planning_steps=0,
+    )
+
+
+class QLearning(TabularAgent):
+    """ε-greedy from zero. With `optimistic` it starts at the highest possible value instead, and acts greedily."""
+
+    def __init__(
+        self, env: Any, seed: int | None, optimistic: bool, q_max: float | None, planning_steps: int, **rule: float
+    ) -> None:
+        super().__init__(env, seed)
+        start = value_range(self.q_range, -math.inf, q_max)[1] if optimistic else 0.0
+        own = _rule(MEAN, **rule | ({"epsilon": 0.0} if optimistic else {}))._replace(planning_steps=planning_steps)
+        self.begin(own, np.array([start]), MODEL_STEPS if planning_steps else 0)
+
+
+class Sarsa(TabularAgent):
+    """With accumulating traces that fade by γ · `trace_decay` a step."""
+
+    def __init__(self, env: Any, seed: int | None, trace_decay: float, **rule: float) -> None:
+        super().__init__(env, seed)
+        length = np.count_nonzero((rule["gamma"] * trace_decay) ** np.arange(_LONGEST_TRACE) >= _FAINTEST_TRACE)
+        self.begin(_rule(NEXT_ACTION, **rule)._replace(trace_decay=float(trace_decay)), np.zeros(1), int(length))

@@ -1,0 +1,44 @@
+"""The table of a sweep's final policies."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rarediag.report.tables import Table, number, percent, subject
+from rarediag.runs.results import Study
+
+
+def results_table(study: Study) -> Table:
+    summary, figures = study.groups[0].typical.summary, {group.label: group.figures for group in study.groups}
+    if study.has_pathways:
+        columns = {"mean": "mean", "variance": "variance", "cvar": "worst 10%"}
+        note = (
+            f"{'Held-out estimates' if 'log' in summary else 'Exact costs'} of the final policies, averaged over seeds."
+        )
+    else:
+        columns = {"mean": "reward", "variance": "variance", "training_return": "while training"}
+        note = (
+            f"{'Sampled' if summary['regret'] is None else 'Exact'} rewards of the final policies, averaged over seeds."
+        )
+    header = ["", *columns.values()]
+    rows = [[label, *(number(row[key]) for key in columns)] for label, row in figures.items()]
+    if summary["regret"] is not None:
+        header += ["regret", "optimal", "steps", "seconds"]
+        rows = [cells + _against_optimum(row) for cells, row in zip(rows, figures.values(), strict=True)]
+        note += (
+            f" Regret is against the optimum of each setting's own objective{' in the network' * ('log' in summary)}, "
+            "with a 95% bootstrap interval. Steps and seconds are those after which the policy stays optimal: medians "
+            "over the seeds that get there."
+        )
+        if not all(row["optimum_proven"] for row in figures.values()):
+            note += " Not every optimum is proven, so regret is against the best order found."
+    return Table(f"Final policies on {subject(study.name, {})}", header, rows, note)
+
+
+def _against_optimum(row: Mapping[str, Any]) -> list[str]:
+    low, high = (percent(row[key]).rstrip("%") for key in ("regret_low", "regret_high"))
+    reached = [f"{row['reached_step']:,.0f}", f"{row['reached_seconds']:.2f}"] if row["share_reached"] else ["–", "–"]
+    return [
+        percent(row["regret"]) + (f" ({low}–{high})" if row["seeds"] > 1 else ""),
+        f"{round(row['share_reached'] * row['seeds'])}/{row['seeds']}",
+        *reached,
+    ]
