@@ -12,12 +12,18 @@ import numba
 Function = TypeVar("Function", bound=Callable)
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, allocates: bool = True) -> Function:
     """Compile `function` at its first call, and keep the machine code on disk for later processes."""
+    options = {"error_model": "numpy", "_nrt": allocates}
     try:
-        return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+        return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no writable cache folder: compile in every process
-        return cast(Function, numba.njit(error_model="numpy")(function))
+        return cast(Function, numba.njit(**options)(function))
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that makes no array. It then counts no references, which can cost more than its arithmetic."""
+    return kernel(function, allocates=False)
 
 
 def inlined(function: Function) -> Function:

@@ -23,8 +23,9 @@ def _wang(levels: np.ndarray, eta: float) -> np.ndarray:
 
 def _norm(levels: np.ndarray, eta: float) -> np.ndarray:
     """The quantiles of the average of η uniforms."""
-    cumulative = np.append(0, reduce(np.convolve, [np.full(500, 1 / 500)] * round(eta)).cumsum())
-    return np.interp(levels, cumulative, np.linspace(0, 1, len(cumulative)))
+    count, cells = round(eta), 500
+    cumulative = np.append(0, reduce(np.convolve, [np.full(cells, 1 / cells)] * count).cumsum())
+    return np.interp(levels, cumulative, (np.arange(len(cumulative)) + (count - 1) / 2) / (cells * count))
 
 
 DISTORTIONS: dict[str, Callable[[np.ndarray, float], np.ndarray]] = {

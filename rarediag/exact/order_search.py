@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rarediag.compiled import inlined, kernel
+from rarediag.compiled import inlined, kernel, lean_kernel
 from rarediag.exact.budget import Budget
 from rarediag.exact.objective import TIE, Objective
 from rarediag.exact.set_dp import least_to_come
@@ -130,7 +130,7 @@ def _disease_bounds(missed: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, 
     return least, most, fewest
 
 
-@kernel
+@lean_kernel
 def _advance(tables: Tables, goal: _Goal, state: _State, stacked: int, kept: int, steps: int) -> tuple[int, int]:
     """Go on depth first, the most promising move first, for about `steps` visits."""
     n = len(goal.costs)

@@ -3,8 +3,8 @@ import pytest
 import torch
 from sb3_contrib.common.utils import quantile_huber_loss
 
-from rarediag.agents.action_rules import mean_minus_std
 from rarediag.agents.losses import huber_gradient, quantile_gradient, squared_error_gradient
+from rarediag.agents.value_network import even_levels
 
 
 def batch(seed, quantiles, targets):
@@ -30,14 +30,18 @@ def plain_double_sum(predicted, targets):
 def test_the_quantile_gradient(kappa, loss, shape):
     predicted, targets = batch(0, *shape)
     np.testing.assert_allclose(
-        quantile_gradient(predicted, targets, kappa), autograd(loss, predicted, targets), atol=1e-6
+        quantile_gradient(predicted, targets, kappa, even_levels(shape[0])),
+        autograd(loss, predicted, targets),
+        atol=1e-6,
     )
 
 
 def test_a_small_kappa_tends_to_the_plain_loss():
     predicted, targets = batch(1, 7, 11)
     np.testing.assert_allclose(
-        quantile_gradient(predicted, targets, 1e-3), quantile_gradient(predicted, targets, 0), atol=1e-3
+        quantile_gradient(predicted, targets, 1e-3, even_levels(7)),
+        quantile_gradient(predicted, targets, 0, even_levels(7)),
+        atol=1e-3,
     )
 
 
@@ -48,8 +52,3 @@ def test_a_small_kappa_tends_to_the_plain_loss():
 def test_the_gradients_for_a_mean(gradient, loss):
     predicted, targets = batch(2, 1, 1)
     np.testing.assert_allclose(gradient(predicted, targets), autograd(loss, predicted, targets), atol=1e-6)
-
-
-def test_the_penalised_score_by_hand():
-    outcomes = np.array([[-1.0, -1, -1, -9], [-4, -4, -4, -4]])
-    assert mean_minus_std(outcomes, 0.5) == pytest.approx([-3 - 0.5 * 12**0.5, -4])

@@ -10,7 +10,7 @@ from rarediag.agents.tabular.agent import TabularAgent
 from rarediag.agents.tabular.kernels import MEAN, NEXT_ACTION, Rule
 
 MODEL_STEPS = 100_000  # that Dyna remembers
-_FAINTEST_TRACE, _LONGEST_TRACE = 1e-4, 1000
+_FAINTEST_TRACE, _LONGEST_TRACE = 1e-3, 1000
 
 
 def _rule(estimator: int, gamma: float, rate_exponent: float, epsilon: float, epsilon_exponent: float) -> Rule:

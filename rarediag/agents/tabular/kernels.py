@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rarediag.compiled import inlined, kernel
+from rarediag.compiled import inlined, kernel, lean_kernel
 from rarediag.model.mdp import TERMINAL, Mdp, draw_index, draw_outcome
 
 # Whose cells the target takes, and how actions are chosen.
@@ -19,7 +19,8 @@ MEAN, OPTIMISTIC, POSTERIOR, NEXT_ACTION = range(4)
 STATE, CASE, ACTION, EPISODE_STEPS, STEPS, EPISODES, UPDATES = range(7)
 NONE = -1
 
-_GAUSS_POINTS, _GAUSS_WEIGHTS = np.linspace(-6, 6, 49), np.exp(-(np.linspace(-6, 6, 49) ** 2) / 2)
+_GAUSS_POINTS = np.linspace(-5.5, 5.5, 61)
+_GAUSS_WEIGHTS = np.exp(-(_GAUSS_POINTS**2) / 2)
 
 
 class Rule(NamedTuple):
@@ -90,12 +91,15 @@ def gaussian_weights(cells: np.ndarray, means: np.ndarray, weights: np.ndarray) 
         weights[a] = 0.0
         if means[a] == -np.inf:
             continue
-        for k in range(len(_GAUSS_POINTS)):
-            term, drawn = _GAUSS_WEIGHTS[k], cells[a, 0] + cells[a, 1] * _GAUSS_POINTS[k]
+        for k in range(len(_GAUSS_POINTS) - 1, -1, -1):
+            beats_all, drawn = 1.0, cells[a, 0] + cells[a, 1] * _GAUSS_POINTS[k]
             for b in range(len(cells)):
-                if b != a and means[b] > -np.inf and term > 1e-12:
-                    term *= 0.5 * math.erfc((cells[b, 0] - drawn) / (max(cells[b, 1], 1e-12) * math.sqrt(2)))
-            weights[a] += term
+                lead = (drawn - cells[b, 0]) / max(cells[b, 1], 1e-12)
+                if b != a and means[b] > -np.inf and lead < 6:
+                    beats_all *= 0.5 * math.erfc(-lead / math.sqrt(2))
+            weights[a] += _GAUSS_WEIGHTS[k] * beats_all
+            if beats_all < 1e-8:  # and lower draws do no better
+                break
     weights /= weights.sum()
 
 
@@ -109,7 +113,8 @@ def particle_weights(cells: np.ndarray, means: np.ndarray, weights: np.ndarray) 
     below, equal = np.full(actions, float(count)), np.zeros(actions)
     polynomial = np.empty(actions)
     weights[:] = 0.0
-    while below.min() > 0:  # after that, some action is certain to be above all that is left
+    exhausted = False
+    while not exhausted:  # after that, some action is certain to be above all that is left
         value = -np.inf
         for a in range(actions):
             if means[a] > -np.inf:
@@ -119,6 +124,7 @@ def particle_weights(cells: np.ndarray, means: np.ndarray, weights: np.ndarray) 
             while means[a] > -np.inf and below[a] > 0 and not cells[a, int(below[a]) - 1] < value:
                 below[a] -= 1
                 equal[a] += 1
+            exhausted |= below[a] == 0
         for a in range(actions):
             if equal[a]:
                 polynomial[0], degree = equal[a], 0
@@ -226,7 +232,7 @@ def _next_action(rule: Rule, memory: Memory, state: int, rng: np.random.Generato
     return memory.counters[ACTION] if memory.counters[ACTION] != NONE else _act(rule, memory, state, rng)
 
 
-@kernel
+@lean_kernel
 def run(rule: Rule, memory: Memory, mdp: Mdp, steps: int, rng: np.random.Generator) -> None:
     counters = memory.counters
     for _ in range(steps):
@@ -244,12 +250,12 @@ def run(rule: Rule, memory: Memory, mdp: Mdp, steps: int, rng: np.random.Generat
 # For an environment that is stepped from Python.
 
 
-@kernel
+@lean_kernel
 def choose(rule: Rule, memory: Memory, state: int, rng: np.random.Generator) -> int:
     return _next_action(rule, memory, state, rng)
 
 
-@kernel
+@lean_kernel
 def observe(
     rule: Rule, memory: Memory, state: int, action: int, reward: float, after: int, ends: bool, rng: np.random.Generator
 ) -> None:

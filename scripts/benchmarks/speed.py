@@ -1,0 +1,202 @@
+"""Our agents beside the stock ones, on one core, with equal networks, batch sizes and numbers of updates."""
+
+import os
+import time
+import warnings
+from collections.abc import Callable
+from importlib import import_module
+from importlib.util import find_spec
+from statistics import median
+from typing import Any
+
+import gymnasium
+import numpy as np
+import torch
+from common import run_parts, table
+from sb3_contrib import QRDQN, MaskablePPO
+from stable_baselines3 import A2C, DQN
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.vec_env import DummyVecEnv
+
+from rarediag.agents import make_agent
+from rarediag.agents.dqn import MaskedDQN
+from rarediag.agents.on_policy import MaskedA2C, MaskedPPO
+from rarediag.agents.qrdqn import MaskedQRDQN, VarianceQRDQN
+from rarediag.envs.batched import BatchedPathways
+from rarediag.exact.outcomes import order_outcomes
+from rarediag.exact.planner import Planner
+from rarediag.model import load_scenario
+from rarediag.model.benchmarks import BENCHMARKS
+from rarediag.model.sets import members, order_from
+
+DOCTORS10 = load_scenario("doctors10")
+REPEATS = 5
+
+
+class PlainEnv(gymnasium.Env):
+    """`doctors10` as one would write it for the stock libraries, in plain Python, which for one patient is fastest."""
+
+    observation_space, action_space = gymnasium.spaces.Box(0, 1, (10,)), gymnasium.spaces.Discrete(10)
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict]:
+        super().reset(seed=seed)
+        self.rules = DOCTORS10.entries[int(self.np_random.random() * 5)].rules
+        self.seen, self.flags, self.steps = 0, np.zeros(10, dtype=np.float32), 0
+        return self.flags.copy(), {}
+
+    def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict]:
+        is_new, self.flags[action], self.steps = not self.flags[action], 1, self.steps + 1
+        self.seen |= 1 << int(action)
+        chance = 1.0 if self.seen == 1023 else max(rule.chance * (rule.seen & ~self.seen == 0) for rule in self.rules)
+        return self.flags.copy(), -1.0, is_new and self.np_random.random() < chance, self.steps >= 100, {}
+
+    def action_masks(self) -> np.ndarray:
+        return self.flags == 0
+
+
+def ours(algorithm: type, n_envs: int, **settings: Any) -> Any:
+    return algorithm("MlpPolicy", BatchedPathways(DOCTORS10, n_envs), **{"seed": 0, **settings})
+
+
+def stock(algorithm: type, n_envs: int, **settings: Any) -> Any:
+    agent = algorithm("MlpPolicy", DummyVecEnv([PlainEnv] * n_envs), **{"seed": 0, "gamma": 1.0, **settings})
+    agent.set_logger(Logger(None, []))
+    return agent
+
+
+def rates(*contenders: tuple[Any, int]) -> list[float]:
+    """Steps a second of each (agent, steps). They take turns, and the first round, which compiles, does not count."""
+    seconds: list[list[float]] = [[] for _ in contenders]
+    for _ in range(1 + REPEATS):
+        for (agent, steps), times in zip(contenders, seconds, strict=True):
+            started = time.perf_counter()
+            agent.learn(steps, log_interval=None, reset_num_timesteps=False)
+            times.append(time.perf_counter() - started)
+    return [steps / median(times[1:]) for (_, steps), times in zip(contenders, seconds, strict=True)]
+
+
+def networks() -> None:
+    sbx = import_module("sbx") if find_spec("sbx") else None
+    replay = {"batch_size": 32, "train_freq": 1, "exploration_initial_eps": 0.05, "exploration_final_eps": 0.05}
+    ppo = {"n_steps": 32, "batch_size": 512, "n_epochs": 4}
+    layers = {"policy_kwargs": {"net_arch": [64, 64]}}
+
+    def compared(peer: tuple[str, Any, int], *others: tuple[str, Any, int]) -> list[list[str]]:
+        found = rates(*((agent, steps) for _, agent, steps in (peer, *others)))
+        return [[name, f"{rate:,.0f}", f"{rate / found[0]:.1f}×"] for (name, *_), rate in zip((peer, *others), found, strict=True)]
+
+    def rows() -> Any:
+        yield from compared(
+            ("sb3-contrib QR-DQN", stock(QRDQN, 4, **replay), 300),
+            ("`qrdqn`", ours(MaskedQRDQN, 4, **replay), 4000),
+            ("`qrdqn_var`, α = 1", ours(VarianceQRDQN, 4, alpha=1, **replay), 4000),
+            ("`qrdqn`, κ = 1", ours(MaskedQRDQN, 4, kappa=1, **replay), 4000),
+            ("`qrdqn_var`, α = 1, κ = 1", ours(VarianceQRDQN, 4, alpha=1, kappa=1, **replay), 4000),
+        )
+        yield from compared(
+            ("SB3 DQN", stock(DQN, 4, **replay), 2000),
+            ("`dqn`, clipping as SB3 does", ours(MaskedDQN, 4, **replay), 4000),
+            *([("SBX DQN", stock(sbx.DQN, 4, **replay, **layers), 2000)] if sbx else []),
+        )
+        yield from compared(("SB3 A2C", stock(A2C, 1), 1000), ("`a2c`", ours(MaskedA2C, 1), 2000))
+        yield from compared(
+            ("MaskablePPO", stock(MaskablePPO, 64, **ppo), 10_240),
+            ("`ppo`", ours(MaskedPPO, 64, **ppo), 40_960),
+            *([("SBX PPO", stock(sbx.PPO, 64, **ppo, **layers), 40_960)] if sbx else []),
+        )
+
+    table("Steps a second on doctors10", ["agent", "steps a second", "against stock"], rows())
+
+
+class _Streak(BaseCallback):
+    """The seconds of learning after which the greedy order is optimal at every look, one each 1,024 steps."""
+
+    def __init__(self, scores: Callable[[np.ndarray], np.ndarray]) -> None:
+        super().__init__()
+        self._scores, self._best, self._looked = scores, Planner(DOCTORS10).solve().score, 0
+        self.since, self._seconds, self._started = np.inf, 0.0, time.perf_counter()
+
+    def _on_rollout_start(self) -> None:
+        if self.model.num_timesteps >= self._looked + 1024:
+            self._on_training_end()
+
+    def _on_training_end(self) -> None:
+        self._seconds += time.perf_counter() - self._started
+        is_best = order_outcomes(DOCTORS10, order_from(self._scores, 10)).cost.mean < self._best + 1e-9
+        self.since = min(self.since, self._seconds) if is_best else np.inf
+        self._looked, self._started = self.model.num_timesteps, time.perf_counter()
+
+    def _on_step(self) -> bool:
+        return True
+
+
+def optimum() -> None:
+    def seconds(agent: Any, scores: Callable[[np.ndarray], np.ndarray]) -> float:
+        agent.learn(64_000, streak := _Streak(scores), log_interval=None)
+        return streak.since
+
+    def own(algo: str, seed: int) -> float:
+        agent = make_agent(algo, BatchedPathways(DOCTORS10, 64), seed=seed)
+        return seconds(agent, lambda seen: agent.policy.scores(members(seen, 10).view(np.int8)))
+
+    def masked_ppo(seed: int) -> float:
+        tuned = {"n_steps": 16, "batch_size": 512, "n_epochs": 4, "gae_lambda": 0.9, "ent_coef": 0.03}
+        agent = stock(MaskablePPO, 64, seed=seed, learning_rate=lambda left: 0.003 * max(left, 0.02), **tuned)
+
+        def scores(seen: np.ndarray) -> np.ndarray:
+            flags = members(seen, 10)
+            return np.eye(10)[agent.predict(flags.astype(np.float32), deterministic=True, action_masks=~flags)[0]]
+
+        return seconds(agent, scores)
+
+    def row(name: str, run: Callable[[int], float]) -> list[str]:
+        found = [run(seed) for seed in range(10)]
+        return [name, f"{median(found):.2f}", f"{np.isfinite(found).sum()}/10"]
+
+    runs = {"MaskablePPO, with our tuned settings": masked_ppo}
+    runs |= {f"`{algo}`": lambda seed, algo=algo: own(algo, seed) for algo in ("ppo", "a2c")}
+    title = "Seconds of learning until the optimum of doctors10 is reached and kept"
+    table(title, ["agent", "median", "seeds"], (row(*item) for item in runs.items()))
+
+
+def plain_q_learning(steps: int) -> None:
+    """ε-greedy Q-learning as a plain loop over a NumPy table."""
+    env, rng = PlainEnv(), np.random.default_rng(0)
+    q, visits = np.where(members(np.arange(1024), 10), -np.inf, 0), np.zeros((1024, 10))
+    env.reset(seed=0)
+    for _ in range(steps):
+        state = env.seen
+        action = rng.choice(np.flatnonzero(env.action_masks())) if rng.random() < 0.1 else q[state].argmax()
+        _, reward, done, *_ = env.step(action)
+        visits[state, action] += 1
+        q[state, action] += visits[state, action] ** -0.7 * (reward + (0 if done else q[env.seen].max()) - q[state, action])
+        if done:
+            env.reset()
+
+
+def tables() -> None:
+    def rate(learn: Callable[[int], Any], steps: int) -> str:
+        learn(10)
+        started = time.perf_counter()
+        learn(steps)
+        return f"{steps / (time.perf_counter() - started) / 1e6:.2f}"
+
+    def rows() -> Any:
+        yield ["a plain Python loop", rate(plain_q_learning, 100_000), *[""] * (len(envs) - 1)]
+        for algo in "qlearning", "sarsa", "wql_gaussian", "wql_particle":
+            yield [f"`{algo}`", *(rate(make_agent(algo, env, seed=0).learn, 4_000_000) for env in envs.values())]
+        for algo in "wql_gaussian", "wql_particle":
+            agents = (make_agent(algo, env, seed=0, estimator="posterior", exploration="posterior") for env in envs.values())
+            yield [f"`{algo}`, posterior", *(rate(agent.learn, 100_000) for agent in agents)]
+
+    envs = {name: load_scenario(name) for name in ("doctors10", "doctors5")} | {name: make() for name, make in BENCHMARKS.items()}
+    table("Millions of steps a second", ["learner", *envs], rows())
+
+
+if hasattr(os, "sched_setaffinity"):  # JAX has no switch for one thread
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+torch.set_num_threads(1)
+torch.set_flush_denormal(True)  # for the stock agents too
+warnings.simplefilter("ignore")
+run_parts(networks, optimum, tables)
