@@ -5,7 +5,7 @@ the tabular learners' use of `model.mdp`: after editing that, delete their `__py
 """
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 
@@ -14,7 +14,7 @@ Function = TypeVar("Function", bound=Callable)
 
 def kernel(function: Function, allocates: bool = True) -> Function:
     """Compile `function` at its first call, and keep the machine code on disk for later processes."""
-    options = {"error_model": "numpy", "_nrt": allocates}
+    options: dict[str, Any] = {"error_model": "numpy", "_nrt": allocates}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no writable cache folder: compile in every process

@@ -10,7 +10,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
 from rarediag.agents.learner import Monitor
-from rarediag.agents.optimizers import FusedAdam, LeanOptimizer
+from rarediag.agents.optimizers import FusedAdam
 from rarediag.errors import UserError
 
 
@@ -56,7 +56,7 @@ class Agent(BaseAlgorithm):
     @property
     def updates(self) -> int:
         """Optimiser steps so far. SB3's own count is of epochs for PPO."""
-        return cast(LeanOptimizer, self.policy.optimizer).updates
+        return cast(FusedAdam, self.policy.optimizer).updates
 
     @property
     def training_return(self) -> float | None:
@@ -64,11 +64,19 @@ class Agent(BaseAlgorithm):
         return env.total_reward / env.episodes if env.episodes else None
 
     def learn_until(self, steps: int, monitor: Monitor) -> None:
-        torch.set_flush_denormal(True)  # Adam's averages for unused weights would decay into slow subnormal numbers
-        try:
-            self.learn(steps - self.num_timesteps, _Monitoring(monitor), None, reset_num_timesteps=False)  # type: ignore[arg-type]
-        finally:
-            torch.set_flush_denormal(False)
+        self.learn(steps - self.num_timesteps, _Monitoring(monitor), None, reset_num_timesteps=False)  # type: ignore[arg-type]
+
+    def descend(self, outputs: list[torch.Tensor], gradients: list[np.ndarray], max_grad_norm: float | None) -> None:
+        """One optimiser step, given the loss's gradient at some outputs of the network. torch takes it from there."""
+        optimizer: Any = self.policy.optimizer
+        optimizer.zero_grad()
+        slopes = [torch.from_numpy(each.reshape(output.shape)) for output, each in zip(outputs, gradients, strict=True)]
+        torch.autograd.backward(outputs, slopes)
+        if isinstance(optimizer, FusedAdam):
+            return optimizer.step(max_grad_norm)
+        if max_grad_norm is not None:  # the user chose one of torch's optimisers
+            torch.nn.utils.clip_grad_norm_(self.policy.parameters(), max_grad_norm)
+        optimizer.step()
 
     def weights(self) -> dict[str, np.ndarray]:
         return _arrays(self.policy.state_dict())

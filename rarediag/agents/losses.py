@@ -22,7 +22,7 @@ def quantile_gradient(
 ) -> np.ndarray:
     """The quantile loss, summed over quantiles and averaged over targets, with a Huber threshold if `kappa` > 0.
 
-    Sorted targets turn the sum over all pairs into binary searches: N log N work, and no batch × N × N tensor.
+    Sorted targets turn the sum over all pairs into searches, with no batch × N × N tensor.
     """
     if kappa == 0:
         return _plain_quantile_gradient(predicted, sorted_targets, levels)
@@ -45,16 +45,19 @@ def projected(chances: np.ndarray, atoms: np.ndarray, rewards: np.ndarray, disco
 
 @inlined
 def _count_below(ordered: np.ndarray, values: np.ndarray, counts: np.ndarray) -> None:
-    """`searchsorted` into `counts`, with all the searches in step and no branch, so that it vectorises."""
+    """`searchsorted` into `counts`. A pass against every eighth entry vectorises, and leaves three halvings."""
     counts[:] = 0
-    span = len(ordered)
-    while span > 1:
-        half = np.uint32(span // 2)
+    for j in range(7, len(ordered), 8):
+        entry = ordered[j]
         for i in range(len(values)):
-            counts[i] += half * np.uint32(ordered[counts[i] + half - np.uint32(1)] < values[i])
-        span -= span // 2
+            counts[i] += np.uint32(8) * np.uint32(entry < values[i])
+    last = np.uint64(len(ordered) - 1)
     for i in range(len(values)):
-        counts[i] += np.uint32(ordered[counts[i]] < values[i])
+        count = np.uint64(counts[i])
+        count += np.uint64(4) * np.uint64(ordered[min(count + np.uint64(3), last)] < values[i])
+        count += np.uint64(2) * np.uint64(ordered[min(count + np.uint64(1), last)] < values[i])
+        count += np.uint64(ordered[min(count, last)] < values[i])
+        counts[i] = min(count, np.uint64(len(ordered)))
 
 
 @kernel

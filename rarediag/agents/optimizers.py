@@ -1,87 +1,80 @@
-"""torch's own update functions without `torch.optim.Optimizer`.
+"""Adam and RMSprop as one compiled pass over each parameter. Tests hold them to torch's.
 
-That base class imports the torch compiler, which takes a second, and its hooks cost as much as a small update.
+`torch.optim` imports the torch compiler, which takes a second, and for networks this small its bookkeeping, and that of
+gradient clipping, costs several times the arithmetic.
 """
 
-from abc import ABC, abstractmethod
+import math
 from collections.abc import Iterable
-from itertools import compress
 from typing import Any, ClassVar
 
+import numpy as np
 import torch
-from torch.optim.adam import adam
-from torch.optim.rmsprop import rmsprop
+
+from rarediag.compiled import lean_kernel
 
 
-class LeanOptimizer(ABC):
+class FusedAdam:
     """The part of the optimiser interface that SB3 uses."""
 
-    averages: ClassVar[tuple[str, ...]]
+    decays: ClassVar[tuple[float, float]] = (0.9, 0.999)  # of the averages of the gradient and of its square
+    corrects_bias: ClassVar[bool] = True
 
     def __init__(self, parameters: Iterable[torch.Tensor], lr: float, eps: float = 1e-8) -> None:
         self._parameters = list(parameters)
         self.param_groups: list[dict[str, Any]] = [{"params": self._parameters, "lr": lr, "eps": eps}]
-        self._state = {name: [torch.zeros_like(p) for p in self._parameters] for name in self.averages}
-        self._state["state_steps"] = [torch.zeros(()) for _ in self._parameters]
-
-    @property
-    def updates(self) -> int:
-        return int(max(self._state["state_steps"]))
+        self._values = [parameter.detach().numpy().reshape(-1) for parameter in self._parameters]
+        self._averages = [np.zeros((2, len(values)), dtype=np.float32) for values in self._values]
+        self.updates = 0
 
     def zero_grad(self) -> None:
         for parameter in self._parameters:
             parameter.grad = None
 
-    def step(self) -> None:
+    def step(self, max_grad_norm: float | None = None) -> None:
+        """With `max_grad_norm`, as if `clip_grad_norm_` had been called first."""
+        gradients = {i: p.grad.numpy().ravel() for i, p in enumerate(self._parameters) if p.grad is not None}
+        scale = 1.0
+        if max_grad_norm is not None:
+            scale = min(max_grad_norm / (math.sqrt(sum(float(g @ g) for g in gradients.values())) + 1e-6), 1.0)
+        self.updates += 1
+        first, second = (1 - decay**self.updates if self.corrects_bias else 1.0 for decay in self.decays)
         group = self.param_groups[0]
-        lists: dict[str, list[Any]] = {
-            "params": self._parameters,
-            "grads": [p.grad for p in self._parameters],
-            **self._state,
-        }
-        if not all(trained := [gradient is not None for gradient in lists["grads"]]):  # TRPO steps its critic alone
-            lists = {name: list(compress(values, trained)) for name, values in lists.items()}
-        with torch.no_grad():
-            self._update(lr=group["lr"], eps=group["eps"], **lists)
-
-    @abstractmethod
-    def _update(self, **arguments: Any) -> None: ...
+        numbers = np.array([scale, *self.decays, group["lr"] / first, second**-0.5, group["eps"]])
+        for i, gradient in gradients.items():
+            _step(self._values[i], gradient, self._averages[i], numbers)
 
     def state_dict(self) -> dict[str, torch.Tensor]:
-        return {f"{name}.{i}": value for name, values in self._state.items() for i, value in enumerate(values)}
+        averages = {f"averages.{i}": torch.from_numpy(each) for i, each in enumerate(self._averages)}
+        return averages | {"updates": torch.tensor(self.updates)}
 
     def load_state_dict(self, state: dict[str, torch.Tensor], strict: bool = True) -> None:
         for name, tensor in self.state_dict().items():
             tensor.copy_(state[name])
+        self.updates = int(state["updates"])
 
 
-class FusedAdam(LeanOptimizer):
-    averages = ("exp_avgs", "exp_avg_sqs")
+class RMSprop(FusedAdam):
+    """Adam with no momentum and no correction."""
 
-    def _update(self, **arguments: Any) -> None:
-        adam(
-            **arguments,
-            fused=True,
-            beta1=0.9,
-            beta2=0.999,
-            weight_decay=0.0,
-            amsgrad=False,
-            max_exp_avg_sqs=[],
-            maximize=False,
-        )
+    decays = (0.0, 0.99)
+    corrects_bias = False
 
 
-class RMSprop(LeanOptimizer):
-    averages = ("square_avgs",)
-
-    def _update(self, **arguments: Any) -> None:
-        rmsprop(
-            **arguments,
-            foreach=True,
-            alpha=0.99,
-            weight_decay=0.0,
-            momentum=0.0,
-            momentum_buffer_list=[],
-            centered=False,
-            grad_avgs=[],
-        )
+@lean_kernel
+def _step(values: np.ndarray, gradient: np.ndarray, averages: np.ndarray, numbers: np.ndarray) -> None:
+    scale, rate, root, eps = (
+        np.float32(numbers[0]),
+        np.float32(numbers[3]),
+        np.float32(numbers[4]),
+        np.float32(numbers[5]),
+    )
+    fresh, fresh_square = np.float32(1 - numbers[1]), np.float32(1 - numbers[2])
+    means, squares = averages[0], averages[1]
+    for i in range(len(values)):
+        g = gradient[i] * scale
+        mean, square = means[i] + fresh * (g - means[i]), squares[i] + fresh_square * (g * g - squares[i])
+        # An unused weight's averages would decay into subnormal numbers, which are many times slower.
+        means[i] = mean = mean if abs(mean) > np.float32(1e-25) else np.float32(0)
+        squares[i] = square = square if not square < np.float32(1e-35) else np.float32(0)
+        values[i] -= rate * mean / (np.sqrt(square) * root + eps)

@@ -96,8 +96,9 @@ class BarrierPPO(Episodic, MaskedPPO):
             )
             widening = torch.maximum(ratio * for_variance, clipped * for_variance).sum()
             predicted = self.policy.quantiles(observations)
-            slope = quantile_gradient(predicted.detach().numpy(), to_go[:, None], 0.0, _LEVELS) / len(_LEVELS)
-            self.descend(self._loss(gain, widening, returns) + (predicted * torch.from_numpy(slope)).sum())
+            at_quantiles = quantile_gradient(predicted.detach().numpy(), to_go[:, None], 0.0, _LEVELS) / len(_LEVELS)
+            loss = self._loss(gain, widening, returns)
+            self.descend([loss, predicted], [np.ones((), dtype=np.float32), at_quantiles], self.max_grad_norm)
         if self.max_variance is not None:
             self._keep_if_best(self.max_variance)
 

@@ -19,14 +19,19 @@ def group_by_action(states: np.ndarray, actions: np.ndarray, n_actions: int) -> 
     table = np.zeros((n_actions, len(states)), dtype=np.int64)
     filled = np.zeros(n_actions, dtype=np.int64)
     columns = np.empty(len(states), dtype=np.int64)
-    for sample, action in enumerate(actions):
-        column = 0
-        while column < filled[action] and states[table[action, column]] != states[sample]:
-            column += 1
-        if column == filled[action]:
-            table[action, column] = sample
+    firsts = np.full(2 * len(states) + 1, -1)  # a hash table of the first sample of each (state, action)
+    for sample in range(len(states)):
+        action = actions[sample]
+        slot = ((states[sample] * 63 + action) * 0x1E3779B97F4A7C15 >> 32) % len(firsts)
+        first = firsts[slot]
+        while first >= 0 and (states[first] != states[sample] or actions[first] != action):
+            slot = (slot + 1) % len(firsts)
+            first = firsts[slot]
+        if first >= 0:
+            columns[sample] = columns[first]
+        else:
+            firsts[slot], columns[sample], table[action, filled[action]] = sample, filled[action], sample
             filled[action] += 1
-        columns[sample] = column
     width = filled.max()
     return table[:, :width].copy(), actions * width + columns
 

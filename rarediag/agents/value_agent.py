@@ -79,8 +79,7 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
         return next_values
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
-        optimizer = self.policy.optimizer
-        self._update_learning_rate(optimizer)
+        self._update_learning_rate(self.policy.optimizer)
         for _ in range(gradient_steps):
             batch = self.replay_buffer.sample(batch_size, env=self._vec_normalize_env)
             discounts = self.gamma if batch.discounts is None else batch.discounts.numpy()
@@ -91,11 +90,7 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
             table, cells = self._online.chosen(batch.observations.numpy(), batch.actions.numpy().ravel())
             predicted = table.detach().numpy().reshape(-1, self._online.width)
             gradient = sum_into_cells(self.loss_gradient(predicted.take(cells, axis=0), targets), cells, len(predicted))
-            optimizer.zero_grad()
-            table.backward(torch.from_numpy(gradient.reshape(table.shape)))
-            if self.max_grad_norm is not None:
-                torch.nn.utils.clip_grad_norm_(self._online.parameters(), self.max_grad_norm)
-            optimizer.step()
+            self.descend([table], [gradient], self.max_grad_norm)
         self._n_updates += gradient_steps
 
     def predict(
@@ -147,6 +142,7 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
 
     def _setup_model(self) -> None:
         super()._setup_model()
+        self.replay_buffer.to_torch = torch.from_numpy  # type: ignore[assignment]  # a sample is a copy already
         self._online, self._target = self.policy.networks
         self._target_cache = StateCache(self._online.width)
 

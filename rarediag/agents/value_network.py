@@ -10,7 +10,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, create_
 from torch import nn
 
 from rarediag.agents.action_rules import ActionRule
-from rarediag.agents.layers import through
+from rarediag.agents.layers import Layers
 from rarediag.agents.observations import is_masked, mask_scores, state_keys
 from rarediag.agents.repeats import distinct, group_by_action
 
@@ -44,20 +44,25 @@ class ValueNetwork(BasePolicy):
         self.weight = nn.Parameter(torch.empty(self.n_actions, hidden, self.width).uniform_(-bound, bound))
         self.bias = nn.Parameter(torch.empty(self.n_actions, 1, self.width).uniform_(-bound, bound))
         self.levels = even_levels(self.width)  # of the quantiles that `chosen` gives
+        self._layers, self._bias = Layers(self.trunk), self.bias.detach().numpy()
 
     def forward(self, obs: torch.Tensor) -> torch.Tensor:
         """In SB3's layout: (batch, outputs, actions), or (batch, actions) for one output."""
-        return self._all_heads(obs).permute(1, 2, 0).squeeze(1)
+        hidden = self._layers.tensors(self._features(obs))
+        return (hidden @ self.head(for_training=False) + self.bias).permute(1, 2, 0).squeeze(1)
 
     def outputs(self, observations: np.ndarray) -> np.ndarray:
         """Every action's outputs, with no gradient: (actions, batch, width)."""
-        with torch.inference_mode():
-            return self._all_heads(torch.from_numpy(observations)).numpy()
+        if is_masked(self.observation_space):
+            features = observations.astype(np.float32)
+        else:
+            features = self._features(torch.from_numpy(observations)).detach().numpy()
+        return self._layers.arrays(features) @ self.head(for_training=False).detach().numpy() + self._bias
 
     def chosen(self, observations: np.ndarray, actions: np.ndarray) -> tuple[torch.Tensor, np.ndarray]:
         """The chosen actions' outputs, with a gradient: a table (actions, columns, width), and each sample's cell."""
         samples, cells = group_by_action(state_keys(self.observation_space, observations), actions, self.n_actions)
-        hidden = self._hidden(torch.from_numpy(observations.take(samples.ravel(), axis=0)))
+        hidden = self._layers.tensors(self._features(torch.from_numpy(observations.take(samples.ravel(), axis=0))))
         return torch.baddbmm(self.bias, hidden.view(*samples.shape, -1), self.head(for_training=True)), cells
 
     def score(self, observations: np.ndarray, outputs: np.ndarray) -> np.ndarray:
@@ -76,13 +81,8 @@ class ValueNetwork(BasePolicy):
     def _predict(self, observation: Any, deterministic: bool = True) -> torch.Tensor:
         return torch.from_numpy(self.greedy(observation.numpy()))
 
-    def _hidden(self, obs: torch.Tensor) -> torch.Tensor:
-        if is_masked(self.observation_space):
-            return through(self.trunk, obs.float())
-        return through(self.trunk, self.extract_features(obs, self.features_extractor))
-
-    def _all_heads(self, obs: torch.Tensor) -> torch.Tensor:
-        return torch.baddbmm(self.bias, self._hidden(obs).expand(self.n_actions, -1, -1), self.head(for_training=False))
+    def _features(self, obs: torch.Tensor) -> torch.Tensor:
+        return obs.float() if is_masked(self.observation_space) else self.extract_features(obs, self.features_extractor)
 
     def head(self, for_training: bool) -> torch.Tensor:
         """The last layer's weights: (actions, hidden, width)."""

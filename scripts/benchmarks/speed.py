@@ -84,7 +84,10 @@ def networks() -> None:
 
     def compared(peer: tuple[str, Any, int], *others: tuple[str, Any, int]) -> list[list[str]]:
         found = rates(*((agent, steps) for _, agent, steps in (peer, *others)))
-        return [[name, f"{rate:,.0f}", f"{rate / found[0]:.1f}×"] for (name, *_), rate in zip((peer, *others), found, strict=True)]
+        return [
+            [name, f"{rate:,.0f}", f"{rate / found[0]:.1f}×"]
+            for (name, *_), rate in zip((peer, *others), found, strict=True)
+        ]
 
     def rows() -> Any:
         yield from compared(
@@ -170,7 +173,9 @@ def plain_q_learning(steps: int) -> None:
         action = rng.choice(np.flatnonzero(env.action_masks())) if rng.random() < 0.1 else q[state].argmax()
         _, reward, done, *_ = env.step(action)
         visits[state, action] += 1
-        q[state, action] += visits[state, action] ** -0.7 * (reward + (0 if done else q[env.seen].max()) - q[state, action])
+        q[state, action] += visits[state, action] ** -0.7 * (
+            reward + (0 if done else q[env.seen].max()) - q[state, action]
+        )
         if done:
             env.reset()
 
@@ -187,10 +192,14 @@ def tables() -> None:
         for algo in "qlearning", "sarsa", "wql_gaussian", "wql_particle":
             yield [f"`{algo}`", *(rate(make_agent(algo, env, seed=0).learn, 4_000_000) for env in envs.values())]
         for algo in "wql_gaussian", "wql_particle":
-            agents = (make_agent(algo, env, seed=0, estimator="posterior", exploration="posterior") for env in envs.values())
+            agents = (
+                make_agent(algo, env, seed=0, estimator="posterior", exploration="posterior") for env in envs.values()
+            )
             yield [f"`{algo}`, posterior", *(rate(agent.learn, 100_000) for agent in agents)]
 
-    envs = {name: load_scenario(name) for name in ("doctors10", "doctors5")} | {name: make() for name, make in BENCHMARKS.items()}
+    envs = {name: load_scenario(name) for name in ("doctors10", "doctors5")} | {
+        name: make() for name, make in BENCHMARKS.items()
+    }
     table("Millions of steps a second", ["learner", *envs], rows())
 
 

@@ -1,0 +1,70 @@
+"""A softmax policy's draws and the gradient of its loss, compiled. Logits are −∞ where an action is illegal."""
+
+import numpy as np
+
+from rarediag.compiled import inlined, kernel
+
+
+@inlined
+def _softmax(logits: np.ndarray, row: int, chances: np.ndarray) -> float:
+    """Fill `chances`, and return the logarithm of their normaliser."""
+    top, total = logits[row].max(), 0.0
+    for a in range(len(chances)):
+        chances[a] = np.exp(logits[row, a] - top)
+        total += chances[a]
+    for a in range(len(chances)):
+        chances[a] /= total
+    return top + np.log(total)
+
+
+@kernel
+def draw(logits: np.ndarray, uniforms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An action for each row, and its log-probability. It is a legal one even if the logits have diverged."""
+    actions, log_chances = np.zeros(len(logits), dtype=np.int64), np.empty(len(logits), dtype=np.float32)
+    chances = np.empty(logits.shape[1])
+    for row in range(len(logits)):
+        normaliser, left = _softmax(logits, row, chances), uniforms[row]
+        for a in range(len(chances)):
+            if logits[row, a] != -np.inf and left >= 0:
+                actions[row], left = a, left - chances[a]
+        log_chances[row] = logits[row, actions[row]] - normaliser
+    return actions, log_chances
+
+
+@kernel
+def policy_gradient(
+    logits: np.ndarray,
+    rows: np.ndarray,
+    actions: np.ndarray,
+    advantages: np.ndarray,
+    old_log_chances: np.ndarray,
+    clip: float,
+    ent_coef: float,
+) -> tuple[np.ndarray, float]:
+    """The gradient at `logits` of PPO's clipped loss, or with an infinite `clip` of A2C's, and the mean entropy.
+
+    Sample i took actions[i] at the state whose logits are logits[rows[i]].
+    """
+    chances, normalisers = np.empty(logits.shape), np.empty(len(logits))
+    for row in range(len(logits)):
+        normalisers[row] = _softmax(logits, row, chances[row])
+    gradient, pulls, shares = np.zeros_like(logits), np.zeros(len(logits)), np.zeros(len(logits))
+    for i, row in enumerate(rows):
+        ratio = np.exp(logits[row, actions[i]] - normalisers[row] - old_log_chances[i]) if clip < np.inf else 1.0
+        is_clipped = ratio > 1 + clip if advantages[i] > 0 else ratio < 1 - clip
+        pull = 0.0 if is_clipped else advantages[i] * ratio / len(rows)
+        gradient[row, actions[i]] -= pull
+        pulls[row] += pull
+        shares[row] += 1 / len(rows)
+    mean_entropy = 0.0
+    for row in range(len(logits)):
+        entropy = 0.0
+        for a in range(logits.shape[1]):
+            if chances[row, a] != 0:
+                entropy -= chances[row, a] * (logits[row, a] - normalisers[row])
+        for a in range(logits.shape[1]):
+            if chances[row, a] != 0:
+                surprise = logits[row, a] - normalisers[row] + entropy
+                gradient[row, a] += chances[row, a] * (pulls[row] + ent_coef * shares[row] * surprise)
+        mean_entropy += shares[row] * entropy
+    return gradient, mean_entropy
