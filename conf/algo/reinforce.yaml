@@ -6,5 +6,5 @@ about: {agent: "rarediag.agents.on_policy:Reinforce"}
 learning_rate: 0.005
 max_grad_norm: 0.5
 n_steps: 4
-ent_coef: 0.1
+ent_coef: 0.15
 vf_coef: 0.5
