@@ -17,6 +17,7 @@ COMMANDS = {
     "report": "rebuild the tables, figures and page of a run or a sweep",
     "simulate": "write a log of sampled patients",
     "fit": "learn a scenario from a patient log, with a plan and a verdict on it",
+    "build": "make a scenario from HPO and Orphanet",
     "estimators": "plot each estimator's parameter error against the number of patients",
 }
 USAGE = "rarediag COMMAND [key=value ...] [-m] [--cfg job] [--config-dir DIR] [--help]"

@@ -12,11 +12,13 @@ class Stopped(Exception):
     """Work that was asked to stop has saved its state, and can go on later."""
 
 
-def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+def unknown(kind: str, name: str, known: Iterable[str], listing: bool = True) -> str:
     """Say that `name` is not a known `kind`, and suggest the nearest one or list the choices."""
     choices = {choice.casefold(): choice for choice in known}
     if nearest := get_close_matches(name.casefold(), choices, n=1):
         return f"unknown {kind} {name!r}; did you mean {choices[nearest[0]]!r}?"
+    if not listing:
+        return f"unknown {kind} {name!r}"
     shown = list(choices.values())
     return f"unknown {kind} {name!r}; choose from {', '.join(shown[:16])}{', …' if len(shown) > 16 else ''}"
 

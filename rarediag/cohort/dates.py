@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rarediag.cohort.columns import Column, Sheet
+from rarediag.sheet import Column, Sheet
 
 BLANKS = ("", "na", "n/a", "nan", "nat", "null", "none", "-")
 DAY = 86_400.0

@@ -11,7 +11,7 @@ from rarediag.cohort.pathways import Cohort
 from rarediag.errors import UserError, unknown
 from rarediag.model import RuleScenario
 from rarediag.model.fitted import Counts, FittedScenario, Steps, Tables
-from rarediag.model.scenario import name_key
+from rarediag.names import name_key
 
 ESTIMATORS = ("shrink", "mle", "dirichlet")
 MAX_DISEASES = 100

@@ -9,8 +9,8 @@ import numpy as np
 
 from rarediag.cohort.log import Diagnoses, Labels, Log
 from rarediag.errors import UserError, unknown
-from rarediag.model.scenario import name_key
 from rarediag.model.sets import MAX_SPECIALISTS, scramble
+from rarediag.names import name_key
 
 
 @dataclass(frozen=True)

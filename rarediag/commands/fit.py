@@ -4,7 +4,6 @@ from pathlib import Path
 
 from rarediag import store
 from rarediag.cohort.bif import bif_text, fits_bif
-from rarediag.cohort.columns import Sheet
 from rarediag.cohort.log import Log, SecondFile, column_names, read_long
 from rarediag.cohort.network import Estimator
 from rarediag.cohort.pathways import Selection, pathways
@@ -18,6 +17,7 @@ from rarediag.model import RuleScenario, load_scenario
 from rarediag.model.files import stored_form
 from rarediag.model.yaml_fields import compose, items, pairs, text
 from rarediag.report import log_tables, log_words, words
+from rarediag.sheet import Sheet
 
 
 def main(request: Request) -> None:

@@ -11,8 +11,21 @@ from hydra.errors import HydraException
 
 from rarediag.errors import UserError
 
-PATH_KEYS = ("env.name", "env.id", "out", "run", "log", "diagnoses", "prior", "groups")
-NAME_LIST_KEYS = ("first", "order", "seen", "exclude")
+PATH_KEYS = (
+    "env.name",
+    "env.id",
+    "out",
+    "run",
+    "log",
+    "diagnoses",
+    "prior",
+    "groups",
+    "ontology",
+    "annotations",
+    "prevalence",
+    "specialties",
+)
+NAME_LIST_KEYS = ("first", "order", "seen", "include", "exclude", "signs")
 _COLUMN_GROUPS = ("columns.", "diagnosis_columns.")
 MAX_JOBS = 10_000
 

@@ -53,7 +53,7 @@ def _recommend(config: Config) -> None:
         "tail": objective.tail,
         "next": [_row(scenario, seen, each, objective) | _opinion(policy, seen, each.order[0]) for each in options],
         "diseases": [{"disease": scenario.diseases[d], "probability": chances[d]} for d in likeliest],
-        "notice": words.NOT_ADVICE,
+        "notice": " ".join([*scenario.notes, words.NOT_ADVICE]),
     }
     folder = _write(config, advice, options, policy, seen) if config["out"] or config["figure"] else None
     if config["json"]:
@@ -61,7 +61,7 @@ def _recommend(config: Config) -> None:
         return
     terminal.show(tables.next_table(advice))
     terminal.show(tables.likely_table(advice["diseases"]))
-    terminal.explain(words.NOT_ADVICE)
+    terminal.explain(advice["notice"])
     if folder:
         terminal.show_folder(folder)
 

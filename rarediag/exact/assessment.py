@@ -45,6 +45,7 @@ class Yardstick:
             "regret": regret(objective.score(cost), self.optimum(objective).score),
             "last_rule_share": float(last_rule_shares(self.scenario, order) @ self.scenario.prevalence),
             "dominated": self.optimum(MEAN).cost.dominates(cost),
+            "notes": list(self.scenario.notes),
             "optimum": self._plan_summary(self.optimum(objective), tail),
             "mean_optimum": self._plan_summary(self.optimum(MEAN), tail),
             "wandering": self.baseline(self.wandering, objective, tail),

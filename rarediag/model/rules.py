@@ -33,11 +33,16 @@ class RuleScenario(Scenario):
     """
 
     def __init__(
-        self, specialists: Sequence[str], costs: Sequence[float], entries: Sequence[Disease], draw: str = "per_visit"
+        self,
+        specialists: Sequence[str],
+        costs: Sequence[float],
+        entries: Sequence[Disease],
+        draw: str = "per_visit",
+        notes: Sequence[str] = (),
     ) -> None:
         super().__init__(specialists, costs, [d.name for d in entries], [d.prevalence for d in entries])
         self.entries = tuple(entries)
-        self.draw = draw
+        self.draw, self.notes = draw, tuple(notes)
         # The rules of disease d stand at starts[d]:starts[d + 1].
         self.starts = np.cumsum([0, *(len(d.rules) for d in entries)], dtype=np.int64)
         self.needs = np.array([rule.seen for d in entries for rule in d.rules], dtype=np.int64)

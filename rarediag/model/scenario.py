@@ -1,6 +1,5 @@
 """What the rest of the code knows of a scenario, however it was made."""
 
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -9,13 +8,9 @@ import numpy as np
 
 from rarediag.errors import UserError, unknown
 from rarediag.model.sets import members, set_of
+from rarediag.names import name_key
 
 MAX_DISEASES = 20_000
-
-
-def name_key(name: str) -> str:
-    """Names match whatever their letter case, spacing or Unicode composition."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 class Scenario(ABC):
@@ -23,6 +18,8 @@ class Scenario(ABC):
 
     A hazard is the chance of a diagnosis at one visit, for a patient who has not had one yet.
     """
+
+    notes: tuple[str, ...] = ()  # credits and caveats, which go wherever its results go
 
     def __init__(
         self, specialists: Sequence[str], costs: Sequence[float], diseases: Sequence[str], weights: Sequence[float]

@@ -7,9 +7,10 @@ from yaml import Node
 
 from rarediag.errors import UserError, unknown
 from rarediag.model.rules import DRAWS, Disease, Rule, RuleScenario
-from rarediag.model.scenario import MAX_DISEASES, name_key
+from rarediag.model.scenario import MAX_DISEASES
 from rarediag.model.sets import MAX_SPECIALISTS, set_of
 from rarediag.model.yaml_fields import compose, fields, items, number, pairs, refuse, text
+from rarediag.names import name_key
 
 FORMAT = 1
 MAX_BYTES = 20_000_000
@@ -45,6 +46,7 @@ def scenario_text(scenario: RuleScenario) -> str:
     )
     lines = [
         f"format: {FORMAT}",
+        *(["notes:", *(f"  - {flow(note)}" for note in scenario.notes)] if scenario.notes else []),
         f"specialists: {flow(scenario.specialists)}",
         f"costs: {flow(dict(zip(scenario.specialists, scenario.costs.tolist(), strict=True)))}",
         f"draw: {scenario.draw}",
@@ -55,7 +57,7 @@ def scenario_text(scenario: RuleScenario) -> str:
 
 
 def parse_scenario(content: bytes, draw: str | None = None) -> RuleScenario:
-    top = fields(compose(content), "the scenario", ["specialists", "diseases"], ["costs", "draw", "format"])
+    top = fields(compose(content), "the scenario", ["specialists", "diseases"], ["costs", "draw", "format", "notes"])
     if "format" in top and number(top["format"], "format") != FORMAT:
         refuse(top["format"], f"this version of rarediag reads format {FORMAT}; upgrade it to open the file")
     written_draw = text(top["draw"], "draw").casefold() if "draw" in top else DRAWS[0]
@@ -78,7 +80,8 @@ def parse_scenario(content: bytes, draw: str | None = None) -> RuleScenario:
         if (rule_count := rule_count + len(disease.rules)) > MAX_RULES:
             refuse(node, f"a scenario may have at most {MAX_RULES:,} rules")
     all_costs = [costs.get(i, 1.0) for i in range(len(roster.names))]
-    return RuleScenario(roster.names, all_costs, list(diseases.values()), draw or written_draw)
+    notes = [text(note, "a note") for note in items(top["notes"], "notes")] if "notes" in top else []
+    return RuleScenario(roster.names, all_costs, list(diseases.values()), draw or written_draw, notes)
 
 
 class _Roster:

@@ -67,7 +67,7 @@ def _pair(own: float, other: float) -> str:
 
 def cautions(summary: Summary) -> list[str]:
     fitted = [log_words.NETWORK_FIGURES, *log_words.limits(summary)] if "log" in summary else []
-    return [text for text in (*fitted, _dominated(summary), _last_rule(summary)) if text]
+    return [text for text in (*fitted, _dominated(summary), _last_rule(summary), " ".join(summary["notes"])) if text]
 
 
 def model_cost(summary: Summary) -> Mapping[str, float]:

@@ -4,11 +4,11 @@ import re
 import pandas as pd
 import pytest
 
-from rarediag.cohort.columns import Sheet
 from rarediag.cohort.log import SecondFile, column_names, read_long
 from rarediag.cohort.pathways import Selection, pathways
 from rarediag.cohort.wide import read_wide
 from rarediag.errors import UserError
+from rarediag.sheet import Sheet
 
 COLUMNS = {"patient": "patient", "date": "date", "specialist": "specialist", "diagnosed": "diagnosed", "disease": None}
 CLEAN = """\

@@ -1,6 +1,7 @@
 """Named columns of text from a CSV or Parquet file, each as codes into its distinct values."""
 
 import csv
+from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
@@ -14,7 +15,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from rarediag.errors import UserError
-from rarediag.model.scenario import name_key
+from rarediag.names import name_key
 
 MAX_BYTES = 2_000_000_000
 _HEADER_WITHIN = 50  # lines
@@ -30,7 +31,8 @@ class Column(NamedTuple):
 
 
 class Sheet:
-    """A file whose header is the line that holds most of the `expected` names; a title may stand above it."""
+    """A file whose header is the line that holds most of the `expected` names, or else the first that is
+    shaped like the rest. A title may stand above it."""
 
     def __init__(self, path: str | Path, expected: Sequence[str]) -> None:
         self.path = Path(path).expanduser()
@@ -40,6 +42,7 @@ class Sheet:
             raise UserError(f"{self.path} is over {MAX_BYTES // 10**9} GB; save it as Parquet, or with fewer columns")
         self._is_parquet = self.path.suffix.lower() in (".parquet", ".pq")
         self._skipped = 0  # lines, the header's included
+        self.preamble: list[str] = []
         try:
             self.header = pa.parquet.read_schema(self.path).names if self._is_parquet else self._find_header(expected)
         except (pa.ArrowInvalid, csv.Error) as error:
@@ -47,23 +50,21 @@ class Sheet:
         self._keys = [name_key(name) for name in self.header]
 
     def _find_header(self, expected: Sequence[str]) -> list[str]:
-        guess = charset_normalizer.from_path(self.path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-        if guess is None:
-            raise UserError(f"{self.path} is not text; save it as CSV in UTF-8, or as Parquet")
-        self._encoding = guess.encoding
-        with self.path.open(encoding=self._encoding) as file:
-            lines = [line.lstrip("\ufeff") for line in islice(file, _HEADER_WITHIN)]
+        self._encoding = _encoding_of(self.path)
+        lines = text_lines(self.path, self._encoding, _HEADER_WITHIN)
         splits = [
             (number, separator, next(csv.reader([line], delimiter=separator), []))
             for number, line in enumerate(lines, start=1)
-            for separator in ",;\t|"
+            for separator in "\t;|,"
         ]
         if not splits:
             raise UserError(f"{self.path} is empty")
         wanted = set(map(name_key, expected))
+        shapes = Counter((separator, len(cells)) for _, separator, cells in splits if len(cells) > 1)
         self._skipped, self._separator, header = max(
-            splits, key=lambda split: (len(wanted & set(map(name_key, split[2]))), len(split[2]))
+            splits, key=lambda split: (len(wanted & set(map(name_key, split[2]))), shapes[split[1], len(split[2])])
         )
+        self.preamble = lines[: self._skipped - 1]
         return header
 
     def has(self, name: str) -> bool:
@@ -73,7 +74,9 @@ class Sheet:
         for name in names:
             if self._keys.count(name_key(name)) > 1:
                 raise UserError(f"{self.path} has two columns named {name!r}")
-        positions = [self._keys.index(name_key(name)) for name in names]
+        return self.read_at([self._keys.index(name_key(name)) for name in names])
+
+    def read_at(self, positions: Sequence[int]) -> list[Column]:
         try:
             if self._is_parquet:
                 chosen = [self.header[i] for i in positions]
@@ -114,8 +117,24 @@ class Sheet:
             raise
 
     def refuse(self, rows: np.ndarray, problem: str) -> NoReturn:
-        """Name the first of the flagged `rows`, as a spreadsheet numbers it."""
-        raise UserError(f"{self.path}, row {self._skipped + 1 + int(np.argmax(rows))}: {problem}")
+        """Name the first of the flagged `rows`."""
+        self.refuse_row(int(np.argmax(rows)), problem)
+
+    def refuse_row(self, row: int, problem: str) -> NoReturn:
+        """Row 0 is the one under the header. The message numbers it as a spreadsheet does."""
+        raise UserError(f"{self.path}, row {self._skipped + 1 + row}: {problem}")
+
+
+def text_lines(path: Path, encoding: str | None = None, most: int | None = None) -> list[str]:
+    with path.open(encoding=encoding or _encoding_of(path)) as file:
+        return [line.strip("\ufeff\n") for line in islice(file, most)]
+
+
+def _encoding_of(path: Path) -> str:
+    guess = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if guess is None:
+        raise UserError(f"{path} is not text; save it as CSV in UTF-8")
+    return guess.encoding
 
 
 def _encoded(cells: pa.ChunkedArray) -> Column:

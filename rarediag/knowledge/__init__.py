@@ -1,0 +1,1 @@
+"""From HPO and Orphanet to a scenario."""

@@ -1,0 +1,136 @@
+"""Weights for the diseases, from Orphadata's prevalence file or from a user's table."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+import numpy as np
+
+from rarediag.errors import UserError
+from rarediag.knowledge.ontology import release_date
+from rarediag.sheet import Sheet
+
+# Orphanet's classes, per 100,000 people. The commoner ones are not rare diseases.
+_CLASSES = {
+    "<1/1000000": 0.05,
+    "1-9/1000000": 0.5,
+    "1-9/100000": 5.0,
+    "1-5/10000": 30.0,
+    "6-9/10000": 0.0,
+    ">1/1000": 0.0,
+}
+_REGIONS = ("Europe", "France", "Worldwide")  # by preference
+_FLAT_COLUMNS = ("OrphaCode", "DisorderType", "PrevalenceType", "PrevalenceClass", "PrevalenceGeographic")
+_UNKNOWN = ("", "unknown", "not yet documented", "no data", "na", "n/a")
+_TOO_COMMON = "too common to be a rare disease"
+
+
+class Prevalence(NamedTuple):
+    weights: dict[int, float]  # by ORPHA code
+    unusable: dict[int, str]  # and why
+    credit: str
+
+
+def orpha_code(text: str) -> int | None:
+    found = re.fullmatch(r"(?:orpha(?:net|code)?[:_ ]*)?(\d+)(?:\.0)?", text.strip(), re.IGNORECASE)
+    return int(found[1]) if found else None
+
+
+def read_prevalence(path: Path) -> Prevalence:
+    if path.suffix.lower() == ".xml":
+        return _from_xml(path)
+    sheet = Sheet(path, [*_FLAT_COLUMNS, "prevalence"])
+    if all(map(sheet.has, _FLAT_COLUMNS)):  # Orphadata's records, one to a row
+        rows = zip(*(column.mapped(str).tolist() for column in sheet.read(_FLAT_COLUMNS)), strict=True)
+        return _from_records(path, rows, None)
+    return _from_two_columns(sheet)
+
+
+def _from_xml(path: Path) -> Prevalence:
+    try:
+        root = ElementTree.parse(path).getroot()
+    except ElementTree.ParseError as error:
+        raise UserError(f"{path} is cut short, or is not XML: {error}") from None
+    records = [
+        (
+            disorder.findtext("OrphaCode", ""),
+            disorder.findtext("DisorderType/Name", ""),
+            *(entry.findtext(f"{field}/Name", "") for field in _FLAT_COLUMNS[2:]),
+        )
+        for disorder in root.iterfind("DisorderList/Disorder")
+        for entry in disorder.iterfind("PrevalenceList/Prevalence")
+    ]
+    return _from_records(path, records, release_date(root.get("date", "")))
+
+
+def _from_records(path: Path, records: Iterable[tuple[str, ...]], date: str | None) -> Prevalence:
+    unusable: dict[int, str] = {}
+    estimates: dict[int, list[tuple[int, float]]] = defaultdict(list)
+    for text, kind, measure, size, region in records:
+        if (code := orpha_code(text)) is None:
+            continue
+        if kind in ("Category", "Clinical group") or kind.endswith("subtype"):
+            unusable[code] = f"not one disease: Orphanet's type is {kind.lower()}"
+        elif measure == "Point prevalence" and region in _REGIONS and (weight := _class_weight(size)) is not None:
+            estimates[code].append((_REGIONS.index(region), weight))
+    if not estimates:
+        raise UserError(f"{path} holds no point prevalence; Orphadata's file is en_product9_prev.xml, in English")
+    weights = {code: min(found, key=lambda each: each[0])[1] for code, found in estimates.items()}
+    unusable |= {code: _TOO_COMMON for code, weight in weights.items() if not weight}
+    credit = f"Prevalence: Orphadata, from Orphanet (INSERM){', of ' + date if date else ''}, under CC BY 4.0."
+    return Prevalence({code: weight for code, weight in weights.items() if weight}, unusable, credit)
+
+
+def _class_weight(text: str) -> float | None:
+    return _CLASSES.get("".join(text.split()))
+
+
+def _from_two_columns(sheet: Sheet) -> Prevalence:
+    header = [name.strip() for name in sheet.header]
+    while header and not header[-1]:
+        header.pop()
+    if len(header) != 2:
+        raise UserError(f"{sheet.path} must be Orphadata's XML, or a table of two columns: ORPHA code and prevalence")
+    rows = [tuple(header), *zip(*(column.mapped(str).tolist() for column in sheet.read_at([0, 1])), strict=True)]
+    weights: dict[int, float] = {}
+    unusable = {}
+    for number, (text, value) in enumerate(rows, start=-1):
+        code, weight = orpha_code(text), _weight(value)
+        if (code is None and number < 0) or not (text or value):  # a header, or an empty row
+            continue
+        if code is None or not 0 <= weight < math.inf:
+            sheet.refuse_row(
+                number, "a row must hold an ORPHA code, then a number such as 0.5 or 1/2000, or an Orphanet class"
+            )
+        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", value):
+            sheet.refuse_row(number, f"{value} is ambiguous; write it with a decimal point and no separator")
+        if weights.setdefault(code, weight) != weight:
+            sheet.refuse_row(number, f"ORPHA:{code} has two different prevalences")
+        if not weight:
+            unusable[code] = _TOO_COMMON if _class_weight(value) == 0 else "its prevalence is zero or unknown"
+    _refuse_mixed_units(sheet, [value for text, value in rows if weights.get(orpha_code(text) or -1)])
+    return Prevalence({code: w for code, w in weights.items() if w}, unusable, f"Prevalence: from {sheet.path.name}.")
+
+
+def _weight(text: str) -> float:
+    """Per 100,000 people where the text has a unit, and NaN where it cannot be read."""
+    if text.casefold() in _UNKNOWN:
+        return 0.0
+    if (weight := _class_weight(text)) is not None:
+        return weight
+    count, _, people = "".join(text.split()).replace("%", "/100").partition("/")
+    try:
+        return float(count.replace(",", ".")) * (1e5 / float(people.replace(",", "")) if people else 1)
+    except (ValueError, ZeroDivisionError):
+        return np.nan
+
+
+def _refuse_mixed_units(sheet: Sheet, values: list[str]) -> None:
+    if len({"/" in value or "%" in value for value in values}) > 1:
+        raise UserError(
+            f"{sheet.path} mixes plain numbers with fractions or classes, so their unit is unknown; use one form"
+        )
