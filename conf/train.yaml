@@ -11,7 +11,7 @@ env:
   draw: null # per_visit or once, in place of the file's
 alpha: 0.0 # the weight on the standard deviation, for algorithms that have one
 seed: 0
-steps: null # consultations to learn from; by default 128,000, or for a tabular learner 4,000,000 (100,000 elsewhere)
+steps: null # consultations to learn from; by default 128,000 for a network, and up to five times that above 10 specialists
 n_envs: {pathways: 64, elsewhere: 8} # patients simulated side by side; a tabular learner follows one
 evaluation:
   points: {gym: 50, elsewhere: 500} # rows of curves.csv

@@ -1,3 +1,3 @@
-from rarediag.cli import main
+from rarediag.cli import program
 
-raise SystemExit(main())
+program()

@@ -1,5 +1,6 @@
 """The algorithms that conf/algo describes, read without importing torch."""
 
+import math
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
@@ -36,6 +37,10 @@ class Algorithm(NamedTuple):
     def defaults(self, kind: str) -> dict[str, Any]:
         """The hyperparameters for a kind of environment."""
         return for_kind(self.settings, kind)
+
+    def default_steps(self, kind: str, specialists: int = 0) -> int:
+        """More specialists mean more orders to tell apart, and smaller differences between them."""
+        return for_kind(self.steps, kind) * min(max(math.ceil((specialists / 10) ** 6), 1), 5)
 
 
 def algorithm_names() -> list[str]:

@@ -1,6 +1,7 @@
 """The entry point: pick the command, compose its config, and turn errors into one line."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -76,3 +77,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"rarediag: {stop if stop.args else 'stopped'}", file=sys.stderr)
         return 130
     return 0
+
+
+def program() -> NoReturn:
+    """`main` as a whole process. It spares the garbage collector the many objects that imports make."""
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    raise SystemExit(status)

@@ -9,7 +9,11 @@ from rarediag.cli import main
 COMMANDS = [
     "solve env=doctors5",
     "solve env=doctors5 env.draw=once",
-    "train env=doctors5 steps=1200 evaluation.points=2",
+    *(
+        f"train env=doctors5 algo={algo} steps=1200 evaluation.points=2"
+        for algo in ("qrdqn", "ppo", "c51", "reinforce")
+    ),
+    "train env=chain algo=qlearning steps=100",
 ]
 
 for command in COMMANDS:

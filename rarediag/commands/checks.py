@@ -56,6 +56,7 @@ RULES = {
     "alpha": AMOUNT,
     "cvar": POSITIVE_SHARE,
     "seed": whole(0, 2**32 - 1),
+    "steps": whole(1),
     "n_envs": whole(1, 65_536),
     "env.draw": one_of("per_visit", "once"),
     "evaluation.points": whole(1, 100_000),

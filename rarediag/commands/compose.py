@@ -23,7 +23,7 @@ from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from rarediag.algorithms import describe_algorithm, for_kind
+from rarediag.algorithms import for_kind
 from rarediag.commands import overrides
 from rarediag.commands.checks import checked
 from rarediag.errors import UserError, unknown
@@ -114,13 +114,11 @@ class _Composer:
 
 
 def _training_defaults(base: Config, chosen: Config) -> Config:
-    """Settle the defaults that depend on the algorithm and on the kind of environment."""
+    """Settle the defaults that depend on the kind of environment."""
     from rarediag.runs.folder import kind_of
 
     own = {key: value for key, value in base.items() if key != "variants"}
     own["algo"] = {key: value for key, value in base["algo"].items() if key != "about"}
-    if own["steps"] is None:
-        own["steps"] = describe_algorithm(own["algo"]["name"]).steps
     return for_kind(own, kind_of(chosen.get("env.name", base["env"]["name"])))
 
 

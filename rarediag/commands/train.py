@@ -28,7 +28,7 @@ def main(request: Request) -> None:
     tensorboard = request.jobs[0]["tensorboard"]
     if tensorboard and not find_spec("tensorboard"):
         raise UserError("tensorboard=true needs the tensorboard package, which the `tensorboard` extra installs")
-    scenarios = _scenario_files(jobs)
+    jobs, scenarios = _with_scenarios(jobs)
 
     folder = store.folder_for(request.jobs[0]["out"], "sweep" if request.is_sweep else "train")
     try:
@@ -42,16 +42,25 @@ def main(request: Request) -> None:
         raise Stopped(f"stopped; to go on, repeat the command with {shlex.quote(f'out={folder}')}") from None
 
 
-def _scenario_files(jobs: list[Settings]) -> dict[str, tuple[str, bytes] | None]:
-    """What each `env` is stored as. A bad file or an unfit algorithm is refused here, before any job starts."""
-    envs = {repr(job.env): job for job in jobs}
+def _with_scenarios(jobs: list[Settings]) -> tuple[list[Settings], dict[str, tuple[str, bytes] | None]]:
+    """The jobs with their steps settled, and what each `env` is stored as.
+
+    A bad file or an unfit algorithm is refused here, before any job starts.
+    """
     scenarios = {
         key: load_scenario(job.env["name"], job.env["draw"]) if job.kind == "pathways" else None
-        for key, job in envs.items()
+        for key, job in {repr(job.env): job for job in jobs}.items()
     }
     for job in {repr((job.env, job.algo)): job for job in jobs}.values():
         make_task(job, scenarios[repr(job.env)])
-    return {key: stored_form(scenario) if scenario else None for key, scenario in scenarios.items()}
+
+    def settled(job: Settings) -> Settings:
+        specialists = scenario.n if (scenario := scenarios[repr(job.env)]) else 0
+        return replace(
+            job, steps=job.steps or describe_algorithm(job.algo["name"]).default_steps(job.kind, specialists)
+        )
+
+    return list(map(settled, jobs)), {key: stored_form(each) if each else None for key, each in scenarios.items()}
 
 
 def _settings(config: Config) -> Settings:

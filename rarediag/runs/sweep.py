@@ -22,7 +22,7 @@ def varying_keys(jobs: Sequence[Settings]) -> list[str]:
     values: dict[tuple[str, object], set[str]] = {}
     for job in jobs:
         for key, value in job.flat().items():
-            scope = (job.algo["name"], job.kind) if key.startswith(_DEPENDENT) else None
+            scope = (job.algo["name"], job.env["name"]) if key.startswith(_DEPENDENT) else None
             values.setdefault((key, scope), set()).add(typed(value))
     keys = dict.fromkeys(key for (key, _), seen in values.items() if len(seen) > 1)
     return sorted(keys, key=lambda key: key == "seed")

@@ -139,12 +139,13 @@ def optimum() -> None:
         agent.learn(64_000, streak := _Streak(scores), log_interval=None)
         return streak.since
 
-    def own(algo: str, seed: int) -> float:
-        agent = make_agent(algo, BatchedPathways(DOCTORS10, 64), seed=seed)
+    tuned = {"n_steps": 16, "batch_size": 512, "n_epochs": 4, "gae_lambda": 0.9, "ent_coef": 0.03, "clip_range": 0.2}
+
+    def own(algo: str, seed: int, **settings: Any) -> float:
+        agent = make_agent(algo, BatchedPathways(DOCTORS10, 64), seed=seed, **settings)
         return seconds(agent, lambda seen: agent.policy.scores(members(seen, 10).view(np.int8)))
 
     def masked_ppo(seed: int) -> float:
-        tuned = {"n_steps": 16, "batch_size": 512, "n_epochs": 4, "gae_lambda": 0.9, "ent_coef": 0.03}
         agent = stock(MaskablePPO, 64, seed=seed, learning_rate=lambda left: 0.003 * max(left, 0.02), **tuned)
 
         def scores(seen: np.ndarray) -> np.ndarray:
@@ -157,8 +158,11 @@ def optimum() -> None:
         found = [run(seed) for seed in range(10)]
         return [name, f"{median(found):.2f}", f"{np.isfinite(found).sum()}/10"]
 
-    runs = {"MaskablePPO, with our tuned settings": masked_ppo}
-    runs |= {f"`{algo}`": lambda seed, algo=algo: own(algo, seed) for algo in ("ppo", "a2c")}
+    runs = {
+        "MaskablePPO, tuned for this": masked_ppo,
+        "`ppo`, the same settings": lambda seed: own("ppo", seed, learning_rate=0.003, **tuned),
+        "`ppo`, defaults": lambda seed: own("ppo", seed),
+    }
     title = "Seconds of learning until the optimum of doctors10 is reached and kept"
     table(title, ["agent", "median", "seeds"], (row(*item) for item in runs.items()))
 

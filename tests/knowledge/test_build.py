@@ -43,7 +43,7 @@ HPOA = (
     '#description: "made up [1: OMIM; 4 ORPHANET]"\n#version: 2030-01-02\n#hpo-version: releases/2030-01-01/hp.json\n'
     "database_id\tdisease_name\tqualifier\thpo_id\tfrequency\taspect\n"
 ) + "".join(f"{id_}\t{name}\t{no}\tHP:{term:07}\t{often}\t{aspect}\n" for id_, name, no, term, often, aspect in SIGNS)
-MAP = "neuro: [HP:0000010]\neye: [Eyes]\nskin: [{under: HP:0000001, unless: HP:0000001}, HP:0000030]\nheart: [HP:0000040]\n"
+MAP = "neuro: [HP:0000010]\neye: [Eyes]\nskin: [{under: Nerves, unless: All}, HP:0000030]\nheart: [HP:0000040]\n"
 BUILD = "build ontology=hp.obo annotations=p.hpoa specialties=map.yaml"
 
 

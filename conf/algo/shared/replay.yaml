@@ -2,7 +2,7 @@
 double_q: false
 max_grad_norm: null
 batch_size: 256
-buffer_size: 50000
+buffer_size: 200000
 learning_starts: 1000
 train_freq: 1
 gradient_steps: 1

@@ -1,0 +1,152 @@
+"""Every command as a user calls it, start-up included, on small and large inputs; and the planner alone."""
+
+import json
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+from common import command, run_parts, table
+
+from rarediag.algorithms import algorithm_names, describe_algorithm
+from rarediag.envs.batched import BatchedPathways
+from rarediag.exact.planner import Planner
+from rarediag.model import load_scenario
+from rarediag.model.generate import random_scenario
+from rarediag.model.scenario_file import scenario_text
+
+LARGE = {"once20.yaml": (20, 1000, "once"), "large.yaml": (50, 5000, "per_visit"), "wide.yaml": (50, 2000, "per_visit")}
+
+
+def with_scenarios(folder: str) -> None:
+    for name, size in LARGE.items():
+        Path(folder, name).write_text(scenario_text(random_scenario(77, *size)))
+
+
+def summary_of(folder: str, name: str) -> dict:
+    return json.loads(Path(folder, name, "summary.json").read_bytes())
+
+
+def commands() -> None:
+    lines = [
+        "train algo=qrdqn_var alpha=0.5 out=run",
+        "solve",
+        "evaluate run=run",
+        "recommend seen=[neurologist]",
+        "recommend run=run seen=[neurologist]",
+        "report run=run",
+        "simulate patients=40000 dropout=0.08 out=log",
+        "fit log=log/visits.csv out=fit",
+        "solve env=fit",
+        "build out=hpo",
+        "solve env=hpo",
+        "recommend env=hpo seen=[neurology]",
+        "solve env=once20.yaml out=once20",
+        "solve env=wide.yaml out=wide",
+        "recommend env=large.yaml",
+        "simulate env=large.yaml patients=40000 dropout=0.08 out=big",
+        "fit log=big/visits.csv",
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        with_scenarios(folder)
+
+        def row(line: str, **environment: str) -> list[str]:
+            seconds, memory = command(line, folder, **environment)
+            return [
+                f"`{line.partition(' out=')[0]}`{', first ever run' * bool(environment)}",
+                f"{seconds:.1f}",
+                f"{memory:,.0f}",
+            ]
+
+        def rows() -> Iterator[list[str]]:
+            yield from map(row, lines)
+            for number, line in enumerate(["train algo=qrdqn_var alpha=0.5", "solve"]):
+                yield row(line, NUMBA_CACHE_DIR=f"{folder}/cache{number}")
+
+        table("Commands", ["command", "seconds", "MB"], rows())
+        for name in "once20", "wide":
+            plan = summary_of(folder, name)
+            figures = f"mean {plan['score']:.2f}, bound {plan['lower_bound']:.2f}, greedy {plan['greedy']['score']:.2f}"
+            print(f"{name}: proven {plan['proven']}, {figures}")
+
+
+def large() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        with_scenarios(folder)
+
+        def rows() -> Iterator[list[str]]:
+            seconds, memory = command("solve env=large.yaml out=plan", folder)
+            plan = summary_of(folder, "plan")
+            yield ["`solve`", f"{plan['score']:.1f}", f"{seconds:.0f}", f"{memory:,.0f}"]
+            for name in "greedy", "most_needed_first", "wandering":
+                yield [name.replace("_", " "), f"{plan[name]['score']:.1f}", "", ""]
+            yield ["lower bound", f"{plan['lower_bound']:.1f}", "", ""]
+            for algo in "ppo", "qrdqn":
+                seconds, memory = command(f"train env=large.yaml algo={algo} out={algo}", folder)
+                yield [f"`{algo}`", f"{summary_of(folder, algo)['score']:.1f}", f"{seconds:.0f}", f"{memory:,.0f}"]
+
+        table("50 specialists and 5,000 diseases", ["", "mean cost", "seconds", "MB"], rows())
+
+    def step_time(diseases: int) -> float:
+        env = BatchedPathways(random_scenario(77, 50, diseases), 64)
+        seen, started = env.reset(), time.perf_counter()
+        for _ in range(5000):
+            seen = env.step(seen.argmin(axis=1))[0]
+        return time.perf_counter() - started
+
+    few, many = np.min([[step_time(50), step_time(5000)] for _ in range(3)], axis=0)
+    print(f"\nAn environment step with 5,000 diseases costs {many / few:.2f} times one with 50")
+
+
+def algorithms() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        with_scenarios(folder)
+
+        def row(algo: str) -> list[str]:
+            small, _ = command(f"train algo={algo} out={algo}", folder)
+            cells = [f"`{algo}`", f"{small:.1f}", f"{summary_of(folder, algo)['train_seconds']:.1f}"]
+            if describe_algorithm(algo).is_tabular:
+                return [*cells, "", ""]
+            seconds, memory = command(f"train algo={algo} env=large.yaml steps=25600 evaluation.points=25", folder)
+            return [*cells, f"{seconds:.1f}", f"{memory:,.0f}"]
+
+        header = ["algorithm", "default run, s", "of which learning", "25,600 steps of 50 × 5,000, s", "MB"]
+        table("Each algorithm's whole command", header, map(row, algorithm_names()))
+
+
+def sweep() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        serial, _ = command("train -m seed=range(20) hydra/launcher=basic out=serial", folder)
+        parallel, _ = command("train -m seed=range(20) out=parallel", folder)
+        same = len({Path(folder, name, "all_curves.csv").read_bytes() for name in ("serial", "parallel")}) == 1
+    print(f"\n20 jobs: {serial:.0f} s in turn, {parallel:.0f} s at once ({parallel / serial:.2f}); same curves: {same}")
+
+
+def planner() -> None:
+    scenario = load_scenario("doctors10")
+
+    def enumerate_orders() -> float:
+        """One block of orders for each opening, with the misses looked up by set."""
+        sets = np.arange(1024)
+        missed = 1 - scenario.hazards(sets & (sets - 1), np.bitwise_count((sets & -sets) - 1).astype(np.int64))
+        rests, best = np.array(list(permutations(range(9)))), np.inf
+        for first in range(10):
+            seen, waiting, mean = np.full(len(rests), 1 << first), scenario.prevalence, 1.0
+            for column in np.delete(np.arange(10), first)[rests].T:
+                waiting = waiting * missed[seen]
+                mean, seen = mean + waiting.sum(axis=1), seen | 1 << column
+            best = min(best, np.min(mean))
+        return best
+
+    def timed(solve: Callable[[], float]) -> tuple[float, float]:
+        started = time.perf_counter()
+        return solve(), time.perf_counter() - started
+
+    ours = min((timed(lambda: Planner(scenario).solve().score) for _ in range(5)), key=lambda each: each[1])
+    brute = timed(enumerate_orders)
+    print(f"\ndoctors10: {ours[0]:.6f} in {1000 * ours[1]:.1f} ms; enumeration {brute[0]:.6f} in {brute[1]:.1f} s")
+
+
+run_parts(commands, large, algorithms, sweep, planner)
