@@ -82,6 +82,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def program() -> NoReturn:
     """`main` as a whole process. It spares the garbage collector the many objects that imports make."""
     gc.set_threshold(100_000)
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # a terminal may lack α or →
     status = main()
     gc.freeze()
     raise SystemExit(status)

@@ -4,5 +4,5 @@ import unicodedata
 
 
 def name_key(name: str) -> str:
-    """Names match whatever their letter case, spacing or Unicode composition."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    """Names match whatever their letter case, spacing, Unicode form or final full stop."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")

@@ -138,6 +138,6 @@ def _encoding_of(path: Path) -> str:
 
 
 def _encoded(cells: pa.ChunkedArray) -> Column:
-    text = pc.utf8_trim_whitespace(cells.cast(pa.large_string()).fill_null(""))
+    text = pc.utf8_trim_whitespace(pc.utf8_normalize(cells.cast(pa.large_string()).fill_null(""), "NFKC"))
     encoded = text.combine_chunks().dictionary_encode()
     return Column(encoded.indices.to_numpy(), encoded.dictionary)

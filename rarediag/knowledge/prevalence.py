@@ -25,7 +25,7 @@ _CLASSES = {
 }
 _REGIONS = ("Europe", "France", "Worldwide")  # by preference
 _FLAT_COLUMNS = ("OrphaCode", "DisorderType", "PrevalenceType", "PrevalenceClass", "PrevalenceGeographic")
-_UNKNOWN = ("", "unknown", "not yet documented", "no data", "na", "n/a")
+_UNKNOWN = ("", "unknown", "not yet documented", "no data", "na", "n/a", "nan")
 _TOO_COMMON = "too common to be a rare disease"
 
 
@@ -89,13 +89,23 @@ def _class_weight(text: str) -> float | None:
     return _CLASSES.get("".join(text.split()))
 
 
-def _from_two_columns(sheet: Sheet) -> Prevalence:
-    header = [name.strip() for name in sheet.header]
-    while header and not header[-1]:
-        header.pop()
-    if len(header) != 2:
+def _two_columns(sheet: Sheet) -> list[int]:
+    """The positions of the codes and the prevalences: by their names, or else the only two columns, in that order."""
+    named = [
+        [i for i, name in enumerate(sheet.header) if re.search(words, name.lower())]
+        for words in ("orpha|code", "preval")
+    ]
+    if [len(each) for each in named] == [1, 1] and named[0] != named[1]:
+        return [named[0][0], named[1][0]]
+    if [i for i, name in enumerate(sheet.header) if name.strip()] != [0, 1]:
         raise UserError(f"{sheet.path} must be Orphadata's XML, or a table of two columns: ORPHA code and prevalence")
-    rows = [tuple(header), *zip(*(column.mapped(str).tolist() for column in sheet.read_at([0, 1])), strict=True)]
+    return [0, 1]
+
+
+def _from_two_columns(sheet: Sheet) -> Prevalence:
+    positions = _two_columns(sheet)
+    rows = [tuple(sheet.header[i].strip() for i in positions)]  # which is data if there is no header
+    rows += zip(*(column.mapped(str).tolist() for column in sheet.read_at(positions)), strict=True)
     weights: dict[int, float] = {}
     unusable = {}
     for number, (text, value) in enumerate(rows, start=-1):

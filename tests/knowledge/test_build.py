@@ -116,6 +116,7 @@ def test_prevalence_and_a_presenting_sign(rarediag, sign):
         "1;5\n\nORPHA:2;0,5\n3;unknown\n",
         "Prevalence, by me\nOrphaCode\tper 100000\n1\t5\n2\t5e-1\n",
         "disease,class\n1,1-9 / 100 000\n2,1-9 / 1 000 000\n",
+        "name,Prevalence,ORPHAcode\na,5,1\nb,.5,2\n",
         "1,1/20000\n2,0.0005%\n",
     ],
 )
