@@ -7,6 +7,7 @@ import numpy as np
 
 from rarediag.compiled import kernel
 from rarediag.model.scenario import Scenario
+from rarediag.model.sets import sets_before
 
 # A policy as the model sees it: sets seen (patients,) to the probabilities of each next specialist (patients, n).
 Referrals = Callable[[np.ndarray], np.ndarray]
@@ -83,3 +84,12 @@ def sample_pathways(scenario: Scenario, referrals: Referrals, count: int, rng: n
         pathways.cost[visits.patient] += scenario.costs[visits.specialist]
         pathways.length[visits.patient] += 1
     return pathways
+
+
+def sample_order(scenario: Scenario, order: Sequence[int], count: int, rng: np.random.Generator) -> np.ndarray:
+    """The total costs of patients who follow `order`. Their visits are known, so all can be drawn at once."""
+    visits = np.array(order, dtype=np.int64)
+    disease = draw_diseases(scenario, count, rng)
+    seen, specialist = sets_before(visits).repeat(count), visits.repeat(count)
+    diagnosed = consult(scenario, np.concatenate([disease] * len(visits)), seen, specialist, rng)
+    return scenario.costs[visits].cumsum()[diagnosed.reshape(-1, count).argmax(axis=0)]

@@ -18,13 +18,13 @@ from rarediag.envs.spaces import SeenSet
 from rarediag.envs.tables import TableEnv, require_exportable
 from rarediag.errors import UserError
 from rarediag.exact.assessment import Yardstick
-from rarediag.exact.distribution import DEFAULT_TAIL
+from rarediag.exact.distribution import DEFAULT_TAIL, Distribution
 from rarediag.exact.dynamic_programming import policy_iteration, score_moments
-from rarediag.exact.outcomes import Outcomes, fits_exactly, order_outcomes, stochastic_outcomes
+from rarediag.exact.outcomes import fits_exactly, order_outcomes, stochastic_outcomes
 from rarediag.model import Scenario, load_scenario
 from rarediag.model.benchmarks import BENCHMARKS
 from rarediag.model.mdp import sample_scores
-from rarediag.model.patients import following, sample_pathways
+from rarediag.model.patients import sample_order, sample_pathways
 from rarediag.runs.folder import Settings
 from rarediag.runs.policy import Policy, finite_scores
 
@@ -83,7 +83,7 @@ class PathwayTask(Task):
     def __init__(self, settings: Settings, scenario: Scenario) -> None:
         super().__init__(settings, SeenSet.of(scenario).q_range)
         self.scenario, self._objective = scenario, settings.objective
-        self._known: tuple[list[int], Outcomes] | None = None
+        self._known: tuple[list[int], Distribution] | None = None
         if self.algorithm.is_tabular:
             require_exportable(scenario)
 
@@ -97,16 +97,16 @@ class PathwayTask(Task):
     def measure(self, agent: Learner, rng: np.random.Generator, hint: Any) -> tuple[Measurement, Any]:
         scenario, policy = self.scenario.merged[0], Policy(agent, self.scenario.specialists)
         order = policy.revised(hint) if hint else policy.order()
-        referrals = policy.referrals if self.samples(agent) else following(order)
-        rewards = -sample_pathways(scenario, referrals, self.settings.evaluation["patients"], rng).cost
         if self._known is None or self._known[0] != order:
-            self._known = order, order_outcomes(scenario, order)
-        cost = self._known[1].cost
+            self._known = order, order_outcomes(scenario, order).cost
+        cost, patients = self._known[1], self.settings.evaluation["patients"]
         score = self._objective.score(cost) if self._objective.allows(cost) else math.inf
-        if self.samples(agent):
-            if not fits_exactly(scenario):
-                return Measurement(rewards, score=score), order
-            cost = stochastic_outcomes(scenario, referrals).cost
+        if not self.samples(agent):
+            return Measurement(-sample_order(scenario, order, patients, rng), -cost.mean, cost.variance, score), order
+        rewards = -sample_pathways(scenario, policy.referrals, patients, rng).cost
+        if not fits_exactly(scenario):
+            return Measurement(rewards, score=score), order
+        cost = stochastic_outcomes(scenario, policy.referrals).cost
         return Measurement(rewards, -cost.mean, cost.variance, score), order
 
     def summary(self, agent: Learner, last: Measurement) -> tuple[dict[str, Any], float]:

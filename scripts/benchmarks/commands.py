@@ -1,6 +1,8 @@
 """Every command as a user calls it, start-up included, on small and large inputs; and the planner alone."""
 
 import json
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -116,6 +118,31 @@ def algorithms() -> None:
         table("Each algorithm's whole command", header, map(row, algorithm_names()))
 
 
+def overhead() -> None:
+    """The share of the default run that goes to evaluation, checkpoints and the figure, its imports included."""
+    script = """
+import time, rarediag.cli, rarediag.commands.job as job, rarediag.runs.training as training
+def timed(owner, name):
+    def wrapper(*arguments, function=getattr(owner, name)):
+        started = time.perf_counter()
+        result = function(*arguments)
+        spent[name] = spent.get(name, 0) + time.perf_counter() - started
+        return result
+    setattr(owner, name, wrapper)
+spent = {}
+timed(training.Training, "run"), timed(job, "draw_curves")
+rarediag.cli.main(["train", "out=run"])
+print(sum(spent.values()))
+"""
+    with tempfile.TemporaryDirectory() as folder:
+        started = time.perf_counter()
+        printed = subprocess.run([sys.executable, "-c", script], cwd=folder, capture_output=True, check=True).stdout
+        share = (float(printed.split()[-1]) - summary_of(folder, "run")["train_seconds"]) / (
+            time.perf_counter() - started
+        )
+    print(f"\nEvaluation, checkpoints and the figure take {share:.0%} of the default run")
+
+
 def sweep() -> None:
     with tempfile.TemporaryDirectory() as folder:
         serial, _ = command("train -m seed=range(20) hydra/launcher=basic out=serial", folder)
@@ -149,4 +176,4 @@ def planner() -> None:
     print(f"\ndoctors10: {ours[0]:.6f} in {1000 * ours[1]:.1f} ms; enumeration {brute[0]:.6f} in {brute[1]:.1f} s")
 
 
-run_parts(commands, large, algorithms, sweep, planner)
+run_parts(commands, large, algorithms, overhead, sweep, planner)

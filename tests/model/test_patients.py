@@ -4,7 +4,7 @@ import pytest
 from rarediag.exact.outcomes import survival
 from rarediag.model import load_scenario
 from rarediag.model.generate import random_scenario
-from rarediag.model.patients import following, sample_pathways
+from rarediag.model.patients import following, sample_order, sample_pathways
 from tests import truth
 
 
@@ -17,6 +17,8 @@ def test_sampled_patients_follow_the_stated_model(seed):
     np.add.at(sampled, (pathways.disease, pathways.length - 1), 1 / count)
     assert (np.abs(sampled - expected) <= 4.5 * np.sqrt(np.abs(expected) / count) + 1e-9).all()
     np.testing.assert_allclose(pathways.cost, np.cumsum(scenario.costs[order])[pathways.length - 1])
+    at_once = np.cumsum(scenario.costs[order]).searchsorted(sample_order(scenario, order, count, rng))
+    assert np.bincount(at_once, minlength=scenario.n) / count == pytest.approx(expected.sum(axis=0), abs=0.012)
 
 
 def test_sampled_wandering_matches_its_known_moments():
