@@ -18,7 +18,8 @@ from rarediag.exact.log_evidence import SUPPORTED, held_out_cost, is_validated, 
 from rarediag.exact.objective import MEAN, Objective
 from rarediag.model import Scenario
 from rarediag.model.sets import set_of
-from rarediag.report import tables, words
+from rarediag.report import words
+from rarediag.report.advice_tables import likely_table, next_table
 from rarediag.runs.folder import Settings
 
 if TYPE_CHECKING:
@@ -59,8 +60,8 @@ def _recommend(config: Config) -> None:
     if config["json"]:
         print(json.dumps({"format": store.FORMAT, **advice, "folder": folder and str(folder)}, indent=2))
         return
-    terminal.show(tables.next_table(advice))
-    terminal.show(tables.likely_table(advice["diseases"]))
+    terminal.show(next_table(advice))
+    terminal.show(likely_table(advice["diseases"]))
     terminal.explain(advice["notice"])
     if folder:
         terminal.show_folder(folder)

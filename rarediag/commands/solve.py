@@ -1,20 +1,18 @@
 """`rarediag solve`: the best order, beside simpler ones and on the mean–variance frontier."""
 
+from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from rarediag import store
 from rarediag.commands import terminal
 from rarediag.commands.compose import Config, Request
 from rarediag.commands.shared import for_each_job, scenario_of
-from rarediag.errors import UserError
+from rarediag.commands.solve_benchmark import solve_benchmark
 from rarediag.exact.assessment import Yardstick
 from rarediag.exact.budget import Budget
-from rarediag.exact.dynamic_programming import DISCOUNT, policy_iteration, score_moments, value_iteration
 from rarediag.exact.heuristics import greedy_order, most_needed_order
 from rarediag.exact.objective import MEAN, Objective
-from rarediag.exact.outcomes import order_outcomes
+from rarediag.exact.outcomes import Outcomes, order_outcomes
 from rarediag.exact.planner import Frontier, Plan
 from rarediag.model.benchmarks import BENCHMARKS
 from rarediag.report import tables, words
@@ -26,68 +24,45 @@ def main(request: Request) -> None:
     for_each_job(request, _solve)
 
 
-def _solve_benchmark(config: Config) -> None:
-    if config["alpha"] or config["cvar"] or config["first"]:
-        raise UserError("alpha=, cvar= and first= are for scenarios of specialists")
-    mdp = BENCHMARKS[config["env"]["name"]]()
-    (actions, values), iterated = policy_iteration(mdp), value_iteration(mdp).max(axis=1)
-    mean, variance = score_moments(mdp, np.eye(mdp.legal.shape[1])[actions])
-    with store.new_folder(config["out"], "solve") as folder:
-        solution = {
-            "actions": actions.tolist(),
-            "values": values.tolist(),
-            "reward": {"mean": mean, "variance": variance},
-        }
-        store.write_record(folder / store.SUMMARY, solution | {"proven": True})
-    rows = [
-        [str(state), str(actions[state]), f"{values[state]:,.4f}", f"{iterated[state]:,.4f}"]
-        for state in range(len(values))
-    ]
-    header, note = ["state", "action", "policy iteration", "value iteration"], f"It scores {mean:,.3f} an episode."
-    terminal.show(tables.Table(f"The optimal policy and its values at γ = {DISCOUNT}", header, rows, note))
-    terminal.show_folder(folder)
-
-
 def _solve(config: Config) -> None:
     if config["env"]["name"] in BENCHMARKS:
-        return _solve_benchmark(config)
+        return solve_benchmark(config)
     objective, scenario = Objective(config["alpha"], config["cvar"]), scenario_of(config)
     first, yardstick = scenario.indices(config["first"]), Yardstick(scenario)
     with store.new_folder(config["out"], "solve") as folder:
         plan, frontier = _search(yardstick, objective, first, config["seconds"])
-        simple = {"greedy": greedy_order(scenario), "most_needed_first": most_needed_order(scenario)}
-        outcomes = {name: order_outcomes(scenario, order) for name, order in simple.items()}
         summary = yardstick.summary(plan.order, objective, objective.tail) | {
             "proven": plan.proven,
             "lower_bound": plan.lower_bound,
             "first": scenario.names(first),
-            **{
-                name: {
-                    "order": scenario.names(simple[name]),
-                    **yardstick.baseline(outcomes[name], objective, objective.tail),
-                }
-                for name in simple
-            },
             "frontier": {"points": len(frontier.points), "complete": frontier.complete},
         }
+        shown = {"the plan": order_outcomes(scenario, plan.order)}
+        for name, order in {"greedy": greedy_order(scenario), "most needed first": most_needed_order(scenario)}.items():
+            shown[name] = order_outcomes(scenario, order)
+            baseline = yardstick.baseline(shown[name], objective, objective.tail)
+            summary[name.replace(" ", "_")] = {"order": scenario.names(order), **baseline}
         columns = _frontier_columns(yardstick, frontier)
-        _print(summary, columns)
+        _print(summary, columns)  # before the figures, which take as long as all the rest
 
-        from rarediag.report.outcome_figures import diagnosed_figure, frontier_figure
-
-        shown = {"the plan": order_outcomes(scenario, plan.order), **outcomes, "wandering": yardstick.wandering}
-        shown = {name.replace("_", " "): outcome for name, outcome in shown.items()}
-        marks = {name: [(outcome.cost.mean, outcome.cost.variance)] for name, outcome in shown.items()}
-        shares = {name: outcome.by_consultation for name, outcome in shown.items()}
-        name = tables.subject(config["env"]["name"], summary)
         store.write_record(folder / store.CONFIG, config)
         store.write_table(folder / "frontier.csv", columns)
         store.write_table(folder / "diseases.csv", yardstick.by_disease(plan.order))
-        store.write_table(folder / "diagnosed.csv", tables.diagnosed_columns(shares))
-        store.write(folder / "frontier.png", frontier_figure(f"Mean and variance on {name}", frontier, marks))
-        store.write(folder / "diagnosed.png", diagnosed_figure(f"Patients diagnosed on {name}", shares))
+        _draw(
+            folder, tables.subject(config["env"]["name"], summary), frontier, shown | {"wandering": yardstick.wandering}
+        )
         store.write_record(folder / store.SUMMARY, summary)
     terminal.show_folder(folder)
+
+
+def _draw(folder: Path, subject: str, frontier: Frontier, policies: dict[str, Outcomes]) -> None:
+    from rarediag.report.outcome_figures import diagnosed_figure, frontier_figure
+
+    marks = {name: [(outcomes.cost.mean, outcomes.cost.variance)] for name, outcomes in policies.items()}
+    shares = {name: outcomes.by_consultation for name, outcomes in policies.items()}
+    store.write_table(folder / "diagnosed.csv", tables.diagnosed_columns(shares))
+    store.write(folder / "frontier.png", frontier_figure(f"Mean and variance on {subject}", frontier, marks))
+    store.write(folder / "diagnosed.png", diagnosed_figure(f"Patients diagnosed on {subject}", shares))
 
 
 def _search(yardstick: Yardstick, objective: Objective, first: list[int], seconds: float) -> tuple[Plan, Frontier]:

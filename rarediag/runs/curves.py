@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rarediag.agents.learner import Learner
-from rarediag.runs.tasks import Task
+from rarediag.runs.tasks.task import Task
 from rarediag.stats import trailing_mean
 
 MEASURES = ("reward_mean", "reward_variance", "exact_reward_mean", "exact_reward_variance")

@@ -72,6 +72,16 @@ def test_on_policy_updates(ours, parent, settings):
     torch.testing.assert_close(agent.policy.state_dict(), stock.policy.state_dict(), atol=2e-5, rtol=0)
 
 
+def test_masked_ppos_update_over_repeated_states_is_the_parents():
+    settings = {"n_steps": 8, "batch_size": 64, "n_epochs": 3, "learning_rate": 0.02, "ent_coef": 0.1, "seed": 0}
+    agents = [MaskedPPO("MlpPolicy", BatchedPathways("doctors5", 16), **settings) for _ in range(2)]
+    for agent, train in zip(agents, (MaskedPPO.train, PPO.train), strict=True):
+        np.random.seed(1)
+        agent.collect_rollouts(agent.env, agent._setup_learn(1000)[1], agent.rollout_buffer, agent.n_steps)
+        train(agent)
+    torch.testing.assert_close(*(agent.policy.state_dict() for agent in agents), atol=1e-4, rtol=0)
+
+
 def test_the_masked_policy_is_sb3_contribs():
     env = BatchedPathways("doctors5", 1)
     spaces = env.observation_space, env.action_space, lambda _: 0.1
@@ -85,6 +95,7 @@ def test_the_masked_policy_is_sb3_contribs():
     torch.testing.assert_close(
         ours.evaluate_actions(observations, actions), stock.evaluate_actions(observations, actions, ~seen)
     )
+    torch.testing.assert_close(ours(observations, deterministic=True), stock(observations, True, ~seen))
     drawn = np.bincount(ours(observations[[5] * 20_000])[0], minlength=5) / 20_000
     np.testing.assert_allclose(drawn, ours.probabilities(observations.numpy())[5], atol=0.015)
 

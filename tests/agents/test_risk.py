@@ -42,6 +42,13 @@ def test_a_rule_by_hand_on_quantiles_and_on_atoms(rule, score):
     assert rule.of_atoms(np.array([-9.0, -5, -1]), np.array([0.25, 0, 0.75])) == pytest.approx(score)
 
 
+def test_the_counterexample_to_the_thesiss_theorem_1():
+    """One state that loops, a reward of 0 or 2, γ = ¾. U and V have the same score, and their updates do not."""
+    score, u, v = ActionRule(alpha=1).of_quantiles, np.zeros(1), np.array([0.0, 2])
+    updated = [np.add.outer([0, 2], 0.75 * returns).ravel() for returns in (u, v)]
+    assert [score(u), score(v), *map(score, updated)] == pytest.approx([0, 0, 0, 0.5])
+
+
 def test_the_projection_is_the_triangular_sum():
     rng, atoms = np.random.default_rng(0), np.linspace(-6, 0, 7, dtype=np.float32)
     chances = rng.dirichlet(np.ones(7), 5).astype(np.float32)

@@ -89,6 +89,7 @@ def test_a_cvar_rule_is_judged_by_its_cvar(rarediag, summary):
         ("env=big.yaml algo=sarsa", "at most 16 specialists"),
         ("algo=iqn algo.risk=cvar algo.eta=10", "at most 1"),
         ("algo=iqn algo.eta=0.1", "needs algo.risk"),
+        ("algo=wql_gaussian algo.pac_steps=100", "gamma below 1"),
         ("algo=wql_particle algo.q_min=5", "must be below"),
     ],
 )

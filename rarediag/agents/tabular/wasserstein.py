@@ -31,6 +31,11 @@ def _rule(shift: np.ndarray, upper: tuple[int, float], settings: dict[str, Any])
     )
 
 
+def require_pac_settings(settings: dict[str, Any]) -> None:
+    if settings["gamma"] == 1 or {settings["estimator"], settings["exploration"]} != {"optimistic"}:
+        raise UserError("algo.pac_steps needs algo.gamma below 1, and the optimistic estimator and exploration")
+
+
 class GaussianWql(TabularAgent):
     """`pac_steps` switches to the modified update of the paper's PAC analysis, for a budget of that many steps.
 
@@ -45,8 +50,7 @@ class GaussianWql(TabularAgent):
         if pac_steps is None:
             self.begin(rule, np.array([(low + high) / 2, (high - low) / math.sqrt(12)]))
             return
-        if rule.gamma == 1 or (rule.estimator, rule.exploration) != (OPTIMISTIC, OPTIMISTIC):
-            raise UserError("algo.pac_steps needs algo.gamma below 1, and the optimistic estimator and exploration")
+        require_pac_settings(settings)
         a = (2 + rule.gamma) / (2 * (1 - rule.gamma))
         floor = rule.gamma * (high - low) / z * math.sqrt(a * math.log(self.legal.size * pac_steps / delta))
         self.begin(rule._replace(rate=(a, a - 1, 1.0), floor=floor), np.array([high, floor, 0.0]))

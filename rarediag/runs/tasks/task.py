@@ -1,0 +1,67 @@
+"""What a run needs of the thing that it learns on: an agent for it, and a way to measure that agent."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rarediag.agents import make_agent
+from rarediag.agents.learner import Learner
+from rarediag.agents.priors import value_range
+from rarediag.agents.tabular.wasserstein import require_pac_settings
+from rarediag.algorithms import describe_algorithm
+from rarediag.errors import UserError
+from rarediag.runs.folder import Settings
+
+
+class Measurement(NamedTuple):
+    rewards: np.ndarray  # of some sampled episodes
+    exact_mean: float = math.nan
+    exact_variance: float = math.nan
+    score: float = math.nan  # by the run's own objective; lower is better
+
+
+class Task(ABC):
+    """Building one refuses an algorithm that does not fit the environment."""
+
+    def __init__(self, settings: Settings, q_range: tuple[float, float] | None) -> None:
+        self.settings, self.algorithm = settings, describe_algorithm(settings.algo["name"])
+        algo = settings.algo
+        if self.algorithm.pathways_only and settings.kind != "pathways":
+            raise UserError(
+                f"{self.algorithm.name} needs a scenario of specialists, whose variance it can check exactly"
+            )
+        if "q_min" in algo or algo.get("optimistic"):
+            value_range(q_range, algo.get("q_min", -math.inf), algo["q_max"])
+        if algo.get("pac_steps"):
+            require_pac_settings(algo)
+
+    def new_agent(self) -> Learner:
+        settings = self.settings
+        known = self.algorithm.settings  # a stored run may hold nothing else
+        hyperparameters = {key: value for key, value in settings.algo.items() if key in known}
+        return make_agent(self.algorithm.name, self._env(), alpha=settings.alpha, seed=settings.seed, **hyperparameters)
+
+    def samples(self, agent: Learner) -> bool:
+        """Whether the policy is to be measured as it samples, not by its likeliest actions."""
+        return self.settings.evaluation["stochastic"] and hasattr(agent.policy, "probabilities")
+
+    def _vector_of(self, make: Any) -> Any:
+        from rarediag.envs.replayable_vector import ReplayableVector
+
+        return ReplayableVector(make, self._env_seeds())
+
+    def _env_seeds(self) -> list[np.random.SeedSequence]:
+        return np.random.SeedSequence(self.settings.seed, spawn_key=(0,)).spawn(self.settings.n_envs)
+
+    @abstractmethod
+    def _env(self) -> Any: ...
+
+    @abstractmethod
+    def measure(self, agent: Learner, rng: np.random.Generator, hint: Any) -> tuple[Measurement, Any]:
+        """A point of the curves, and plain data that, as the next call's `hint`, spares it work."""
+
+    @abstractmethod
+    def summary(self, agent: Learner, last: Measurement) -> tuple[dict[str, Any], float]:
+        """The keys of summary.json that depend on the task, and the best possible `Measurement.score`."""
