@@ -110,34 +110,55 @@ def particle_weights(cells: np.ndarray, means: np.ndarray, weights: np.ndarray) 
     At a value that several actions share, a wins with chance ∫ Π_{b≠a} (below_b + t · equal_b) dt over [0, 1].
     """
     actions, count = cells.shape
-    below, equal = np.full(actions, float(count)), np.zeros(actions)
-    polynomial = np.empty(actions)
-    weights[:] = 0.0
-    exhausted = False
-    while not exhausted:  # after that, some action is certain to be above all that is left
-        value = -np.inf
+    scratch = np.zeros((4, actions))
+    below, equal, heads, polynomial = scratch[0], scratch[1], scratch[2], scratch[3]
+    for a in range(actions):
+        weights[a], below[a], heads[a] = 0.0, count, cells[a, count - 1] if means[a] > -np.inf else -np.inf
+    ways = float(count) ** actions  # the product of `below`; at 0, some action is certain to be above all that is left
+    while ways:
+        top, value, second = 0, -np.inf, -np.inf
         for a in range(actions):
-            if means[a] > -np.inf:
-                value = max(value, cells[a, int(below[a]) - 1])
+            top, value, second = a if heads[a] > value else top, max(value, heads[a]), max(second, min(value, heads[a]))
+        if value > second:  # no tie, so the integrand is a constant
+            others = ways / below[top]
+            taken = _take(cells, top, value, below, heads)
+            weights[top] += taken * others
+            ways = below[top] * others
+            continue
+        ways = 1.0
         for a in range(actions):
-            equal[a] = 0
-            while means[a] > -np.inf and below[a] > 0 and not cells[a, int(below[a]) - 1] < value:
-                below[a] -= 1
-                equal[a] += 1
-            exhausted |= below[a] == 0
+            equal[a] = 0 if heads[a] < value else _take(cells, a, value, below, heads)
+            ways *= below[a]
         for a in range(actions):
             if equal[a]:
-                polynomial[0], degree = equal[a], 0
-                for b in range(actions):
-                    if b != a:
-                        if equal[b]:
-                            degree += 1
-                            polynomial[degree] = 0.0
-                        for k in range(degree, -1, -1):
-                            polynomial[k] = polynomial[k] * below[b] + (polynomial[k - 1] * equal[b] if k else 0.0)
-                for k in range(degree + 1):
-                    weights[a] += polynomial[k] / (k + 1)
+                weights[a] += _share_of_tie(a, below, equal, polynomial)
     weights /= weights.sum()
+
+
+@inlined
+def _take(cells: np.ndarray, action: int, value: float, below: np.ndarray, heads: np.ndarray) -> int:
+    """Pass the action's particles at `value`, and count them."""
+    before = int(below[action])
+    left = before - 1
+    while left and not cells[action, left - 1] < value:
+        left -= 1
+    below[action], heads[action] = left, cells[action, left - 1]
+    return before - left
+
+
+@inlined
+def _share_of_tie(action: int, below: np.ndarray, equal: np.ndarray, polynomial: np.ndarray) -> float:
+    polynomial[0], degree, share = equal[action], 0, 0.0
+    for b in range(len(below)):
+        if b != action:
+            if equal[b]:
+                degree += 1
+                polynomial[degree] = 0.0
+            for k in range(degree, -1, -1):
+                polynomial[k] = polynomial[k] * below[b] + (polynomial[k - 1] * equal[b] if k else 0.0)
+    for k in range(degree + 1):
+        share += polynomial[k] / (k + 1)
+    return share
 
 
 @inlined
