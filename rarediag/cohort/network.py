@@ -17,6 +17,7 @@ ESTIMATORS = ("shrink", "mle", "dirichlet")
 MAX_DISEASES = 100
 MAX_TABLE = 2**24  # steps × diseases
 FEWEST_PER_DISEASE = 5
+STEPS_PER_PATIENT = 5000  # a longer table of steps takes more patients to earn
 UNNAMED, OTHERS = "any disease", "other diseases"
 
 _NEVER_MOVES, _NO_WEIGHT = 1e18, 1e-12  # strengths
@@ -48,7 +49,7 @@ def fit_network(cohort: Cohort, estimator: Estimator, used: np.ndarray | None = 
         cohort = in_terms_of(cohort, estimator.prior)
     layout, step = _lay_out(cohort)
     if not estimator.prior:
-        cohort = _with_common_diseases(cohort, max(1, min(MAX_DISEASES, MAX_TABLE // len(layout.seen))))
+        cohort = _with_common_diseases(cohort, len(layout.seen))
     elif len(layout.seen) * len(cohort.diseases) > MAX_TABLE:
         raise UserError("prior: too many diseases for a log of so many distinct steps; merge some, or use top=")
     used = np.ones(len(cohort.length), dtype=bool) if used is None else used
@@ -157,10 +158,12 @@ def _strength(counts: Counts, above: np.ndarray) -> float:
     return float(np.clip((visits - 1) @ noise / max(excess, 1e-9) - 1, 10, 1000))
 
 
-def _with_common_diseases(cohort: Cohort, most: int) -> Cohort:
+def _with_common_diseases(cohort: Cohort, steps: int) -> Cohort:
     """Diseases too rare for a table of their own share one."""
+    most = max(1, min(MAX_DISEASES, MAX_TABLE // steps))
+    fewest = max(FEWEST_PER_DISEASE, steps // STEPS_PER_PATIENT)
     patients = np.bincount(cohort.disease[cohort.disease >= 0], minlength=len(cohort.diseases))
-    common = np.argsort(-patients, kind="stable")[: np.count_nonzero(patients >= FEWEST_PER_DISEASE)]
+    common = np.argsort(-patients, kind="stable")[: np.count_nonzero(patients >= fewest)]
     has_others = len(common) < np.count_nonzero(patients) or len(common) > most
     common = np.sort(common[: most - has_others])
     if not len(common):

@@ -31,7 +31,10 @@ class Counts(NamedTuple):
     strength: float
 
     def rate(self, where: np.ndarray | tuple[np.ndarray, np.ndarray], above: np.ndarray) -> np.ndarray:
-        return (self.diagnoses[where] + self.strength * above) / (self.visits[where] + self.strength)
+        diagnoses, visits = self.diagnoses[where], self.visits[where]  # copies, and large ones
+        diagnoses += self.strength * above
+        visits += self.strength
+        return np.divide(diagnoses, visits, out=diagnoses)
 
 
 class Tables(NamedTuple):

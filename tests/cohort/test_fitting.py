@@ -134,6 +134,15 @@ def test_forty_specialists_store_only_what_was_seen():
     assert len(fit_network(cohort, Estimator()).steps.keys) <= len(cohort.specialist)
 
 
+@pytest.mark.parametrize(("others", "rest"), [(100, "few"), (2000, "other diseases")])
+def test_a_long_table_of_steps_takes_more_patients_to_earn(others, rest):
+    disease = np.repeat([0, 1], [others, 6])
+    orders = np.random.default_rng(0).random((len(disease), 40)).argsort(axis=1)[:, :30]
+    names, length = [f"s{i}" for i in range(40)], np.full(len(disease), 30)
+    cohort = Cohort(names, ["many", "few"], orders.ravel(), length, length > 0, disease)
+    assert fit_network(cohort, Estimator()).diseases == ("many", rest)
+
+
 @pytest.mark.filterwarnings("ignore")
 def test_pgmpy_reads_the_network_and_infers_the_same():
     from pgmpy.inference import VariableElimination
