@@ -144,11 +144,17 @@ print(sum(spent.values()))
 
 
 def sweep() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        serial, _ = command("train -m seed=range(20) hydra/launcher=basic out=serial", folder)
-        parallel, _ = command("train -m seed=range(20) out=parallel", folder)
-        same = len({Path(folder, name, "all_curves.csv").read_bytes() for name in ("serial", "parallel")}) == 1
-    print(f"\n20 jobs: {serial:.0f} s in turn, {parallel:.0f} s at once ({parallel / serial:.2f}); same curves: {same}")
+    """The two take turns, three times, since a shared machine's speed drifts within minutes."""
+
+    def rows() -> Iterator[list[object]]:
+        for _ in range(3):
+            with tempfile.TemporaryDirectory() as folder:
+                serial, _ = command("train -m seed=range(20) hydra/launcher=basic out=serial", folder)
+                parallel, _ = command("train -m seed=range(20) out=parallel", folder)
+                curves = {Path(folder, name, "all_curves.csv").read_bytes() for name in ("serial", "parallel")}
+            yield [f"{serial:.0f}", f"{parallel:.0f}", f"{parallel / serial:.2f}", len(curves) == 1]
+
+    table("A sweep of 20 jobs", ["in turn, s", "at once, s", "ratio", "same curves"], rows())
 
 
 def planner() -> None:

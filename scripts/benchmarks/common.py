@@ -3,9 +3,16 @@
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+
+# A child's peak memory starts from its parent's, so a small process stands between the benchmark and the command.
+_MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -25,11 +32,9 @@ def run_parts(*parts: Callable[[], None]) -> None:
 
 def command(line: str, folder: str | Path, **environment: str) -> tuple[float, float]:
     """Run rarediag as a user would. Returns the seconds taken and the peak memory in MB of its largest process."""
-    started = time.perf_counter()
-    arguments = [str(Path(sys.executable).with_name("rarediag")), *line.split()]
-    quiet = subprocess.DEVNULL
-    process = subprocess.Popen(arguments, cwd=folder, env=os.environ | environment, stdout=quiet, stderr=quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    arguments = [sys.executable, "-c", _MEASURE, str(Path(sys.executable).with_name("rarediag")), *line.split()]
+    done = subprocess.run(arguments, cwd=folder, env=os.environ | environment, capture_output=True)
+    if done.returncode:
         raise SystemExit(f"failed: rarediag {line}")
-    return time.perf_counter() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    seconds, memory = map(float, done.stdout.split())
+    return seconds, memory / (2**20 if sys.platform == "darwin" else 2**10)
