@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from rarediag.report.drawing import GREY, MARKERS, line_styles, sheet
 from rarediag.report.log_tables import mean_errors
@@ -16,4 +17,8 @@ def error_figure(title: str, columns: Mapping[str, np.ndarray]) -> bytes:
                 panel.loglog(sizes, values, marker=marker, label=name, **style)
             panel.loglog(sizes, errors["mle"][-1] * np.sqrt(sizes[-1] / sizes), ":", color=GREY, label="slope of 1/√n")
             panel.set(title=f"{table} tables", xlabel="patients", ylabel="L2 distance from the truth")
+            for axis in panel.xaxis, panel.yaxis:
+                axis.set_major_locator(LogLocator(subs=(1, 3)))
+                axis.set_major_formatter("{x:,.7g}")  # the default is mathtext, which our figures do not parse
+                axis.set_minor_formatter(NullFormatter())
     return drawing.png
