@@ -1,8 +1,10 @@
 """Printing. Results go to standard output and progress to standard error, and no text is ever read as markup."""
 
+import os
 import shutil
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -16,9 +18,16 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Go on unheard, where rich would exit: `rarediag solve | head` must still write its files."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
 def _console(stderr: bool = False) -> Console:
     width = shutil.get_terminal_size().columns if (sys.stderr if stderr else sys.stdout).isatty() else 200
-    return Console(stderr=stderr, width=width, markup=False, highlight=False, emoji=False)
+    return _Console(stderr=stderr, width=width, markup=False, highlight=False, emoji=False)
 
 
 def say(*paragraphs: str) -> None:
@@ -28,7 +37,8 @@ def say(*paragraphs: str) -> None:
 
 
 def note(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    with suppress(BrokenPipeError):
+        print(text, file=sys.stderr, flush=True)
 
 
 def show(table: Table) -> None:

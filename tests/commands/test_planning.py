@@ -1,6 +1,9 @@
 """solve, evaluate and recommend."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -122,3 +125,14 @@ def test_refusals(refusal, line, cause):
 
 def test_a_policy_needs_its_own_specialists(refusal, trained):
     assert "lacks generalist" in refusal(f"evaluate run={trained('ppo')} env=doctors10")
+
+
+def test_a_closed_pipe_loses_no_file(tmp_path, summary):
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run(
+        [sys.executable, "-m", "rarediag", "solve", f"out={tmp_path}"], stdout=writing, stderr=writing
+    )
+    os.close(writing)
+    assert done.returncode == 0
+    assert summary(tmp_path)["proven"]
