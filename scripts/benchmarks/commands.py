@@ -152,9 +152,15 @@ def sweep() -> None:
                 serial, _ = command("train -m seed=range(20) hydra/launcher=basic out=serial", folder)
                 parallel, _ = command("train -m seed=range(20) out=parallel", folder)
                 curves = {Path(folder, name, "all_curves.csv").read_bytes() for name in ("serial", "parallel")}
-            yield [f"{serial:.0f}", f"{parallel:.0f}", f"{parallel / serial:.2f}", len(curves) == 1]
+                alone, together = (
+                    sum(summary_of(folder, f"{name}/seed-{seed}")["train_seconds"] for seed in range(20))
+                    for name in ("serial", "parallel")
+                )
+            ratios = f"{parallel / serial:.2f}", f"{together / alone:.2f}"
+            yield [f"{serial:.0f}", f"{parallel:.0f}", *ratios, len(curves) == 1]
 
-    table("A sweep of 20 jobs", ["in turn, s", "at once, s", "ratio", "same curves"], rows())
+    header = ["in turn, s", "at once, s", "ratio", "a job's own slowdown", "same curves"]
+    table("A sweep of 20 jobs", header, rows())
 
 
 def planner() -> None:

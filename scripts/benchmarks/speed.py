@@ -1,6 +1,8 @@
 """Our agents beside the stock ones, on one core, with equal networks, batch sizes and numbers of updates."""
 
+import cProfile
 import os
+import pstats
 import time
 import warnings
 from collections.abc import Callable
@@ -32,6 +34,7 @@ from rarediag.model.sets import members, order_from
 
 DOCTORS10 = load_scenario("doctors10")
 REPEATS = 5
+REPLAY = {"batch_size": 32, "train_freq": 1, "exploration_initial_eps": 0.05, "exploration_final_eps": 0.05}
 
 
 class PlainEnv(gymnasium.Env):
@@ -78,7 +81,6 @@ def rates(*contenders: tuple[Any, int]) -> list[float]:
 
 def networks() -> None:
     sbx = import_module("sbx") if find_spec("sbx") else None
-    replay = {"batch_size": 32, "train_freq": 1, "exploration_initial_eps": 0.05, "exploration_final_eps": 0.05}
     ppo = {"n_steps": 32, "batch_size": 512, "n_epochs": 4}
     layers = {"policy_kwargs": {"net_arch": [64, 64]}}
 
@@ -91,16 +93,16 @@ def networks() -> None:
 
     def rows() -> Any:
         yield from compared(
-            ("sb3-contrib QR-DQN", stock(QRDQN, 4, **replay), 300),
-            ("`qrdqn`", ours(MaskedQRDQN, 4, **replay), 4000),
-            ("`qrdqn_var`, α = 1", ours(VarianceQRDQN, 4, alpha=1, **replay), 4000),
-            ("`qrdqn`, κ = 1", ours(MaskedQRDQN, 4, kappa=1, **replay), 4000),
-            ("`qrdqn_var`, α = 1, κ = 1", ours(VarianceQRDQN, 4, alpha=1, kappa=1, **replay), 4000),
+            ("sb3-contrib QR-DQN", stock(QRDQN, 4, **REPLAY), 300),
+            ("`qrdqn`", ours(MaskedQRDQN, 4, **REPLAY), 4000),
+            ("`qrdqn_var`, α = 1", ours(VarianceQRDQN, 4, alpha=1, **REPLAY), 4000),
+            ("`qrdqn`, κ = 1", ours(MaskedQRDQN, 4, kappa=1, **REPLAY), 4000),
+            ("`qrdqn_var`, α = 1, κ = 1", ours(VarianceQRDQN, 4, alpha=1, kappa=1, **REPLAY), 4000),
         )
         yield from compared(
-            ("SB3 DQN", stock(DQN, 4, **replay), 2000),
-            ("`dqn`, clipping as SB3 does", ours(MaskedDQN, 4, **replay), 4000),
-            *([("SBX DQN", stock(sbx.DQN, 4, **replay, **layers), 2000)] if sbx else []),
+            ("SB3 DQN", stock(DQN, 4, **REPLAY), 2000),
+            ("`dqn`, clipping as SB3 does", ours(MaskedDQN, 4, **REPLAY), 4000),
+            *([("SBX DQN", stock(sbx.DQN, 4, **REPLAY, **layers), 2000)] if sbx else []),
         )
         yield from compared(("SB3 A2C", stock(A2C, 1), 1000), ("`a2c`", ours(MaskedA2C, 1), 2000))
         yield from compared(
@@ -110,6 +112,14 @@ def networks() -> None:
         )
 
     table("Steps a second on doctors10", ["agent", "steps a second", "against stock"], rows())
+
+
+def profile() -> None:
+    """Where `qrdqn` spends its time, at the settings of `networks`."""
+    agent = ours(MaskedQRDQN, 4, **REPLAY).learn(4000)
+    profiler = cProfile.Profile()
+    profiler.runcall(agent.learn, 40_000, reset_num_timesteps=False)
+    pstats.Stats(profiler).strip_dirs().sort_stats("cumulative").print_stats(25)
 
 
 class _Streak(BaseCallback):
@@ -212,4 +222,4 @@ if hasattr(os, "sched_setaffinity"):  # JAX has no switch for one thread
 torch.set_num_threads(1)
 torch.set_flush_denormal(True)  # for the stock agents too
 warnings.simplefilter("ignore")
-run_parts(networks, optimum, tables)
+run_parts(networks, optimum, tables, profile)
