@@ -10,7 +10,6 @@ from rarediag.commands.shared import for_each_job, scenario_of
 from rarediag.commands.solve_benchmark import solve_benchmark
 from rarediag.exact.assessment import Yardstick
 from rarediag.exact.budget import Budget
-from rarediag.exact.heuristics import greedy_order, most_needed_order
 from rarediag.exact.objective import MEAN, Objective
 from rarediag.exact.outcomes import Outcomes, order_outcomes
 from rarediag.exact.planner import Frontier, Plan
@@ -37,11 +36,8 @@ def _solve(config: Config) -> None:
             "first": scenario.names(first),
             "frontier": {"points": len(frontier.points), "complete": frontier.complete},
         }
-        shown = {"the plan": order_outcomes(scenario, plan.order)}
-        for name, order in {"greedy": greedy_order(scenario), "most needed first": most_needed_order(scenario)}.items():
-            shown[name] = order_outcomes(scenario, order)
-            baseline = yardstick.baseline(shown[name], objective, objective.tail)
-            summary[name.replace(" ", "_")] = {"order": scenario.names(order), **baseline}
+        orders = {"the_plan": plan.order} | yardstick.heuristics
+        shown = {name.replace("_", " "): order_outcomes(scenario, order) for name, order in orders.items()}
         columns = _frontier_columns(yardstick, frontier)
         _print(summary, columns)  # before the figures, which take as long as all the rest
 
@@ -90,7 +86,6 @@ def _frontier_columns(yardstick: Yardstick, frontier: Frontier) -> dict[str, lis
 def _print(summary: dict[str, Any], frontier: dict[str, list[Any]]) -> None:
     terminal.show_order("Best order" if summary["proven"] else "Best order found", summary["order"])
     policies = {"the plan": summary} | ({"with a free opening": summary["optimum"]} if summary["first"] else {})
-    policies |= {name.replace("_", " "): summary[name] for name in ("greedy", "most_needed_first", "wandering")}
     terminal.show(tables.comparison(summary, policies))
     terminal.explain(words.proof(summary), *words.cautions(summary))
     terminal.show(tables.frontier_table(frontier, summary["frontier"]["complete"]).about(summary))

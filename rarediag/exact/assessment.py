@@ -1,4 +1,4 @@
-"""How an order fares: against the best one, against wandering, and disease by disease."""
+"""How an order fares: against the best one, simple heuristics and wandering, and disease by disease."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rarediag.exact.budget import Budget
+from rarediag.exact.heuristics import greedy_order, most_needed_order
 from rarediag.exact.log_evidence import evidence, is_validated
 from rarediag.exact.objective import MEAN, TIE, Objective
 from rarediag.exact.outcomes import Outcomes, last_rule_shares, order_outcomes, stochastic_outcomes, survival
@@ -34,6 +35,10 @@ class Yardstick:
     def wandering(self) -> Outcomes:
         return stochastic_outcomes(self.scenario, self.scenario.wandering)
 
+    @cached_property
+    def heuristics(self) -> dict[str, list[int]]:
+        return {"greedy": greedy_order(self.scenario.merged[0]), "most_needed_first": most_needed_order(self.scenario)}
+
     def summary(self, order: Sequence[int], objective: Objective, tail: float) -> dict[str, Any]:
         """The keys of summary.json that `train`, `solve` and `evaluate` share. Each `cvar` is of that `tail`."""
         cost = order_outcomes(self.scenario, order).cost
@@ -50,6 +55,9 @@ class Yardstick:
             "mean_optimum": self._plan_summary(self.optimum(MEAN), tail),
             "wandering": self.baseline(self.wandering, objective, tail),
         }
+        for name, simple in self.heuristics.items():
+            baseline = self.baseline(order_outcomes(self.scenario, simple), objective, tail)
+            summary[name] = {"order": self.scenario.names(simple), **baseline}
         if is_validated(self.scenario):  # `cost` becomes the held-out estimate
             return summary | {"network_cost": summary["cost"]} | evidence(self.scenario, order, tail)
         return summary

@@ -10,7 +10,7 @@ NO_CONFOUNDING = (
 )
 NETWORK_FIGURES = (
     "This scenario was fitted to a log. Only the held-out estimate says what patients could expect. Every other "
-    "figure, the regret included, is the network's own, and runs low for any order that was chosen on it."
+    "figure, the regret included, is the network's own, and can run far too low for an order that was chosen on it."
 )
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 MOST_ROWS = 25
+_BASELINES = ("greedy", "most_needed_first", "wandering")
 _IN_SAMPLE = " (the network's own figures)"
 
 
@@ -38,11 +39,14 @@ def number(value: float | None) -> str:
 
 
 def percent(share: float) -> str:
+    if 1e-6 <= share < 5e-4:  # one rare disease among thousands
+        return f"{100 * share:.2g}%"
     return "–" if math.isnan(share) else f"{round(100 * share, 1) + 0:.1f}%"
 
 
 def comparison(summary: Mapping[str, Any], policies: Mapping[str, Mapping[str, Any]]) -> Table:
-    """Each of `policies` has a `cost` and a `score`, as in summary.json."""
+    """`policies`, and then the baselines. Each has a `cost` and a `score`, as in summary.json."""
+    policies = {**policies, **{key.replace("_", " "): summary[key] for key in _BASELINES if key in summary}}
     objective = summary["objective"]
     header = ["", "mean", "variance", "std", "median", "90th pct", f"worst {100 * objective['tail']:g}%"]
     has_score = objective["alpha"] or objective["cvar"] not in (None, objective["tail"])
@@ -64,10 +68,9 @@ def comparison(summary: Mapping[str, Any], policies: Mapping[str, Mapping[str, A
 
 
 def against_optimum(summary: Mapping[str, Any], label: str) -> Table:
-    """A policy, as it samples too if that is known, beside its objective's optimum and wandering."""
+    """A policy, as it samples too if that is known, beside its objective's optimum and the baselines."""
     policies = {label: summary, "as it samples": summary.get("sampling")}
     policies["optimal" if summary["optimum"]["proven"] else "best found"] = summary["optimum"]
-    policies["wandering"] = summary["wandering"]
     return comparison(summary, {name: policy for name, policy in policies.items() if policy})
 
 

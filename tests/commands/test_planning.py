@@ -136,3 +136,17 @@ def test_a_closed_pipe_loses_no_file(tmp_path, summary):
     os.close(writing)
     assert done.returncode == 0
     assert summary(tmp_path)["proven"]
+
+
+def test_a_policy_is_shown_beside_the_heuristics(rarediag, summary):
+    """Greedy takes b for its 0.6, then a; most patients need a, so that rule opens with it."""
+    Path("s.yaml").write_text(
+        "specialists: [a, b, c]\ndraw: once\ndiseases:\n"
+        "  - {name: x, prevalence: 3, rules: [{seen: [a], chance: 0.1}]}\n"
+        "  - {name: y, prevalence: 1, rules: [{seen: [b], chance: 0.6}]}\n"
+    )
+    printed = rarediag("evaluate env=s.yaml order=[c,b,a] out=e").out
+    assert summary("e")["greedy"]["cost"]["mean"] == pytest.approx(1 + 0.85 + 0.775)
+    assert summary("e")["most_needed_first"]["cost"]["mean"] == pytest.approx(1 + 0.925 + 0.775)
+    assert "2.625" in printed
+    assert "2.700" in printed
