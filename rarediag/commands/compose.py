@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, reduce
+from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,8 @@ class Request:
 
 def request(command: str, arguments: list[str], multirun: bool, config_dir: str | None) -> Request:
     texts, for_hydra = overrides.split(arguments)
+    if "hydra/launcher=slurm" in for_hydra and not find_spec("submitit"):
+        raise UserError("hydra/launcher=slurm needs Hydra's submitit launcher, which the `slurm` extra installs")
     if config_dir is not None:
         if not Path(config_dir).is_dir():
             raise UserError(f"--config-dir: no folder at {config_dir}")
