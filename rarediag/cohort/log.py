@@ -43,7 +43,7 @@ class Log:
     specialist: Labels
     flagged: np.ndarray  # the rows at which a diagnosis was made
     diagnoses: Diagnoses
-    unmatched: int = 0  # rows of a second file whose patient has no visit
+    unmatched: int = 0  # rows of a second file with no id, or whose patient has no visit
 
 
 def labels(column: Column) -> Labels:
@@ -154,7 +154,7 @@ def _read_second(second: SecondFile, ids: pa.Array, is_calendar: bool, dates: st
     if not (patient >= 0).any():
         raise UserError(f"{sheet.path}: none of its ids is in the log; they must match as text, leading zeros included")
     disease = labels(read["disease"]) if "disease" in read else _unnamed(len(time))
-    return Diagnoses(patient, time, disease), int((has_id & (patient < 0)).sum())
+    return Diagnoses(patient, time, disease), int(((has_id | ~np.isnan(time)) & (patient < 0)).sum())
 
 
 def _refuse_patient_level_flags(sheet: Sheet, patient: np.ndarray, time: np.ndarray, flagged: np.ndarray) -> None:

@@ -22,7 +22,7 @@ _FLOW = {
     "diagnosed": "  diagnosed",
     "censored": "  censored: no diagnosis by their last visit",
     "without_visits": "  of all these, left out for having no visit kept",
-    "unmatched_diagnoses": "diagnoses of patients who are not in the log",
+    "unmatched_diagnoses": "diagnoses that match no patient in the log",
 }
 _ALWAYS = ("after_diagnosis", "repeats", "ties", "censored")
 

@@ -127,8 +127,8 @@ def test_diagnoses_in_a_second_file_take_in_their_whole_day(read):
         "id;on;disease\n007;2021-01-05;Pompe\nNA;2021-03-02;Fabry\nNA;2022-01-01;Other\nstranger;2021-01-01;Fabry\n"
     )
     visits = dated("%Y-%m-%d 10:00").replace("10:00,médecin", "09:00,médecin").replace("diagnosed,disease", "a,b")
-    found, flow = read(visits, second=second)
-    assert (found, flow["unmatched_diagnoses"]) == (PATHWAYS, 1)
+    found, flow = read(visits, second=second + ";;\n;2021-01-01;Fabry\n")
+    assert (found, flow["unmatched_diagnoses"]) == (PATHWAYS, 2)
 
 
 def test_an_id_of_two_columns(read):
