@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from rarediag.errors import Stopped, UserError, one_line, unknown
+from rarediag.errors import Stopped, UserError, one_line, silence, unknown
 
 COMMANDS = {
     "train": "learn a policy and write its curves; -m sweeps",
@@ -68,7 +68,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         _dispatch(_parse(sys.argv[1:] if argv is None else argv))
     except BrokenPipeError:  # as in `rarediag … | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        silence(sys.stdout)
         return 1
     except (UserError, OSError, MemoryError) as error:
         print(f"rarediag: error: {one_line(error)}", file=sys.stderr)

@@ -1,7 +1,9 @@
 """The errors that users are meant to read."""
 
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import IO
 
 
 class UserError(ValueError):
@@ -30,3 +32,8 @@ def one_line(error: BaseException) -> str:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     first_line = str(error).partition("\n")[0]
     return f"out of memory: {first_line}" if isinstance(error, MemoryError) else f"{type(error).__name__}: {first_line}"
+
+
+def silence(stream: IO[str]) -> None:
+    """After a broken pipe: later writes, and the flush at exit, go nowhere and do not fail."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

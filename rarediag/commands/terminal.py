@@ -1,10 +1,8 @@
 """Printing. Results go to standard output and progress to standard error, and no text is ever read as markup."""
 
-import os
 import shutil
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -12,6 +10,7 @@ from rich.console import Console
 from rich.table import Column
 from rich.table import Table as RichTable
 
+from rarediag.errors import silence
 from rarediag.report.tables import Table
 
 if TYPE_CHECKING:
@@ -22,7 +21,7 @@ class _Console(Console):
     def on_broken_pipe(self) -> None:
         """Go on unheard, where rich would exit: `rarediag solve | head` must still write its files."""
         self.quiet = True
-        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+        silence(self.file)
 
 
 def _console(stderr: bool = False) -> Console:
@@ -37,8 +36,10 @@ def say(*paragraphs: str) -> None:
 
 
 def note(text: str) -> None:
-    with suppress(BrokenPipeError):
+    try:
         print(text, file=sys.stderr, flush=True)
+    except BrokenPipeError:
+        silence(sys.stderr)
 
 
 def show(table: Table) -> None:
