@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rarediag.exact.budget import Budget
-from rarediag.exact.heuristics import greedy_order, most_needed_order
+from rarediag.exact.heuristics import most_needed_order
 from rarediag.exact.log_evidence import evidence, is_validated
 from rarediag.exact.objective import MEAN, TIE, Objective
 from rarediag.exact.outcomes import Outcomes, last_rule_shares, order_outcomes, stochastic_outcomes, survival
@@ -37,7 +37,7 @@ class Yardstick:
 
     @cached_property
     def heuristics(self) -> dict[str, list[int]]:
-        return {"greedy": greedy_order(self.scenario.merged[0]), "most_needed_first": most_needed_order(self.scenario)}
+        return {"greedy": self.planner.greedy, "most_needed_first": most_needed_order(self.scenario)}
 
     def summary(self, order: Sequence[int], objective: Objective, tail: float) -> dict[str, Any]:
         """The keys of summary.json that `train`, `solve` and `evaluate` share. Each `cvar` is of that `tail`."""

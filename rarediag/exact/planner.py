@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +56,10 @@ class Planner:
         self._waiting: np.ndarray | None = None
         self._tables: order_search.Tables | None = None
 
+    @cached_property
+    def greedy(self) -> list[int]:
+        return greedy_order(self.scenario)
+
     def solve(
         self,
         objective: Objective = MEAN,
@@ -67,7 +71,8 @@ class Planner:
         budget = budget or Budget(SECONDS)
         if objective.max_variance is not None:
             return self._within(objective, self.frontier(budget, hints))
-        orders = [greedy_order(self.scenario, first), most_needed_order(self.scenario), *hints]
+        greedy = greedy_order(self.scenario, first) if first else self.greedy
+        orders = [greedy, most_needed_order(self.scenario), *hints]
         best = self._best(objective, ([*first, *(i for i in order if i not in first)] for order in orders))
         found, bound = self._exact(objective, first, best, budget)
         best = self._best(objective, [*found, best.order])
