@@ -57,10 +57,9 @@ def distributions_figure(title: str, options: Mapping[str, tuple[Distribution, n
     shown = list(options.items())[:MOST_PANELS]
     columns = min(len(shown), 3)
     highest = max(true.costs[-1] for _, (true, _) in shown)
-    tallest = 0.0
     with sheet(title, columns, -(-len(shown) // columns), size=(max(3.8, 7 / columns), 3.2)) as drawing:
         for panel, (name, (true, learned)) in zip(drawing.panels, shown, strict=False):
-            width, shares = np.diff(true.costs, prepend=0).min(), true.shares
+            width = np.diff(true.costs, prepend=0).min()
             panel.bar(true.costs, true.shares, 0.8 * width, color=BLUE, alpha=0.45, label="true")
             if learned is not None and len(learned) > 1:
                 nearest = np.abs(learned[:, None] - true.costs).argmin(axis=1)
@@ -71,7 +70,7 @@ def distributions_figure(title: str, options: Mapping[str, tuple[Distribution, n
             elif learned is not None:
                 panel.axvline(learned[0], color=VERMILION, label="learned mean")
             panel.set(title=shortened(name, 36), xlabel="cost that remains", xlim=(0, highest + width))
-            tallest = max(tallest, shares.max(), true.shares.max())
+        tallest = max(panel.dataLim.y1 for panel in drawing.panels)
         for i, panel in enumerate(drawing.panels):
             panel.set(ylim=(-0.1 * tallest, 1.08 * tallest), ylabel="" if i % columns else "share of patients")
             panel.tick_params(labelleft=i % columns == 0)
