@@ -46,7 +46,7 @@ def percent(share: float) -> str:
 
 def comparison(summary: Mapping[str, Any], policies: Mapping[str, Mapping[str, Any]]) -> Table:
     """`policies`, and then the baselines. Each has a `cost` and a `score`, as in summary.json."""
-    policies = {**policies, **{key.replace("_", " "): summary[key] for key in _BASELINES if key in summary}}
+    policies = {**policies, **{key.replace("_", " "): summary[key] for key in _BASELINES}}
     objective = summary["objective"]
     header = ["", "mean", "variance", "std", "median", "90th pct", f"worst {100 * objective['tail']:g}%"]
     has_score = objective["alpha"] or objective["cvar"] not in (None, objective["tail"])
