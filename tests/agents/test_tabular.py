@@ -41,8 +41,9 @@ def test_one_update_worked_by_hand(algo, cells, estimator, expected):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_the_chance_of_being_best_splits_ties_fairly(seed):
-    cells, weights = np.sort(np.random.default_rng(seed).integers(0, 3 + 2 * seed, (4, 3))).astype(float), np.zeros(4)
+@pytest.mark.parametrize("values", [4, 20])  # mostly ties, and few
+def test_the_chance_of_being_best_splits_ties_fairly(seed, values):
+    cells, weights = np.sort(np.random.default_rng(seed).integers(0, values, (4, 3))).astype(float), np.zeros(4)
     kernels.particle_weights(cells, np.array([0, -np.inf, 0, 0]), weights)
     draws = np.stack(np.meshgrid(*cells[[0, 2, 3]])).reshape(3, -1)
     wins = draws == draws.max(axis=0)
