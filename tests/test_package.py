@@ -9,7 +9,22 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["__main__", "cli", "commands", "report", "runs", "cohort", "knowledge", "agents", "envs", "exact", "model"]
+LAYERS = [
+    "__main__",
+    "cli",
+    "commands",
+    "report",
+    "runs",
+    "cohort",
+    "knowledge",
+    "agents",
+    "envs",
+    "planning",
+    "evaluation",
+    "model",
+    "config",
+    "files",
+]
 ONLY_IN = {"hydra": {"commands"}, "omegaconf": {"commands"}, "rich": {"commands"}, "torch": {"agents", "runs"}}
 
 

@@ -16,7 +16,7 @@ from rarediag.agents.losses import quantile_gradient
 from rarediag.agents.observations import reward_unit
 from rarediag.agents.on_policy import Episodic, MaskedPPO
 from rarediag.agents.value_network import even_levels
-from rarediag.exact.outcomes import order_outcomes
+from rarediag.evaluation.outcomes import order_outcomes
 from rarediag.model.sets import members, order_from
 
 _LEVELS = even_levels(32)  # of the critic

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rarediag.sheet import Column, Sheet
+from rarediag.files.sheet import Column, Sheet
 
 BLANKS = ("", "na", "n/a", "nan", "nat", "null", "none", "-")
 DAY = 86_400.0

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from rarediag.cohort.dates import BLANKS, DAY, read_times
 from rarediag.errors import UserError, unknown
+from rarediag.files.sheet import Column, Sheet
 from rarediag.names import name_key
-from rarediag.sheet import Column, Sheet
 
 _FLAGS = {
     **dict.fromkeys(["1", "1.0", "1,0", "true", "t", "yes", "y", "x", "oui", "vrai", "ja", "wahr"], 1),

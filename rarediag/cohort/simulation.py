@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from rarediag import store
 from rarediag.cohort.pathways import Cohort
 from rarediag.errors import UserError
+from rarediag.files import store
 from rarediag.model import Scenario
 from rarediag.model.patients import Referrals, draw_diseases, walk
 from rarediag.model.sets import members, scramble

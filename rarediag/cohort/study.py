@@ -7,10 +7,10 @@ import numpy as np
 from rarediag.cohort.network import Estimator, fit_network, in_terms_of
 from rarediag.cohort.pathways import Cohort
 from rarediag.cohort.validation import held_out_count, validate
-from rarediag.exact.budget import Budget
-from rarediag.exact.log_evidence import evidence
-from rarediag.exact.planner import Planner
+from rarediag.evaluation.log_evidence import evidence
 from rarediag.model.fitted import FittedScenario
+from rarediag.planning.budget import Budget
+from rarediag.planning.orders.planner import Planner
 
 PLANNING_SECONDS = 2.0
 

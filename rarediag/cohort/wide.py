@@ -7,9 +7,9 @@ import numpy as np
 from rarediag.cohort.dates import BLANKS
 from rarediag.cohort.log import Diagnoses, Labels, Log, flags, labels
 from rarediag.errors import UserError
+from rarediag.files.sheet import Column, Sheet
 from rarediag.model.sets import MAX_SPECIALISTS, set_of
 from rarediag.names import name_key
-from rarediag.sheet import Column, Sheet
 
 FIRST_COLUMNS = ("Doctor1", "Diagnosed1")
 _EVERYONE = ("0", "0.0", "0,0")  # how the thesis writes the last set, which has only one value

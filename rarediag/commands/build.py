@@ -4,11 +4,11 @@ from collections import Counter
 from importlib.util import find_spec
 from pathlib import Path
 
-from rarediag import store
 from rarediag.commands import terminal
 from rarediag.commands.compose import Config, Request
 from rarediag.commands.shared import for_each_job
 from rarediag.errors import UserError
+from rarediag.files import store
 from rarediag.knowledge.annotations import read_annotations
 from rarediag.knowledge.builder import Built, Filters, build, disease_codes
 from rarediag.knowledge.ontology import Ontology

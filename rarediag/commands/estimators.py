@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from rarediag import store
 from rarediag.cohort.recovery import parameter_errors
 from rarediag.commands import terminal
 from rarediag.commands.compose import Config, Request
 from rarediag.commands.shared import for_each_job, scenario_of
+from rarediag.files import store
 from rarediag.report.error_figure import error_figure
 from rarediag.report.log_tables import error_table
 

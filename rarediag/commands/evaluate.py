@@ -1,13 +1,13 @@
 """`rarediag evaluate`: the exact outcomes of a trained policy or a typed order."""
 
-from rarediag import store
 from rarediag.commands import terminal
 from rarediag.commands.compose import Config, Request
 from rarediag.commands.shared import for_each_job, given_order, pathway_run, policy_on, scenario_of
 from rarediag.errors import UserError
-from rarediag.exact.assessment import Yardstick
-from rarediag.exact.objective import Objective
-from rarediag.exact.outcomes import order_outcomes, stochastic_outcomes
+from rarediag.evaluation.objective import Objective
+from rarediag.evaluation.outcomes import order_outcomes, stochastic_outcomes
+from rarediag.files import store
+from rarediag.planning.assessment import Yardstick
 from rarediag.report import tables, words
 from rarediag.runs.folder import Settings
 

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from rarediag import store
 from rarediag.cohort.bif import bif_text, fits_bif
 from rarediag.cohort.log import Log, SecondFile, column_names, read_long
 from rarediag.cohort.network import Estimator
@@ -13,11 +12,12 @@ from rarediag.commands import terminal
 from rarediag.commands.compose import Config, Request
 from rarediag.commands.shared import for_each_job
 from rarediag.errors import UserError
+from rarediag.files import store
+from rarediag.files.sheet import Sheet
 from rarediag.model import RuleScenario, load_scenario
 from rarediag.model.files import stored_form
 from rarediag.model.yaml_fields import compose, items, pairs, text
 from rarediag.report import log_tables, log_words, words
-from rarediag.sheet import Sheet
 
 
 def main(request: Request) -> None:

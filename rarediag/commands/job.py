@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rarediag import store
 from rarediag.errors import Stopped, UserError, one_line
+from rarediag.files import store
 from rarediag.runs.folder import CHECKPOINT, FIGURE, Settings, is_finished
 from rarediag.runs.sweep import ERROR, Launch
 

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rarediag import store
 from rarediag.commands import terminal
 from rarediag.commands.compose import Config, Request
 from rarediag.commands.shared import for_each_job, pathway_run, policy_on, scenario_of
 from rarediag.errors import UserError
-from rarediag.exact.advice import Option, option, planned_options, posterior
-from rarediag.exact.assessment import regret
-from rarediag.exact.budget import Budget
-from rarediag.exact.log_evidence import SUPPORTED, held_out_cost, is_validated, support
-from rarediag.exact.objective import MEAN, Objective
+from rarediag.evaluation.log_evidence import SUPPORTED, held_out_cost, is_validated, support
+from rarediag.evaluation.objective import MEAN, Objective
+from rarediag.files import store
 from rarediag.model import Scenario
 from rarediag.model.sets import set_of
+from rarediag.planning.advice import Option, option, planned_options, posterior
+from rarediag.planning.assessment import regret
+from rarediag.planning.budget import Budget
 from rarediag.report import words
 from rarediag.report.advice_tables import likely_table, next_table
 from rarediag.runs.folder import Settings

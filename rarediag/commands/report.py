@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from rarediag import store
 from rarediag.commands import terminal
 from rarediag.commands.compose import Config, Request
 from rarediag.commands.job import draw_curves
 from rarediag.commands.shared import for_each_job
 from rarediag.errors import UserError
+from rarediag.files import store
 from rarediag.runs.folder import MANIFEST, finished_run
 
 

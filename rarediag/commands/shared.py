@@ -4,10 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rarediag import store
 from rarediag.commands import terminal
 from rarediag.commands.compose import Config, Request
 from rarediag.errors import UserError
+from rarediag.files import store
 from rarediag.model import Scenario, load_scenario
 from rarediag.nested import flatten, typed
 from rarediag.runs.folder import Settings, finished_run

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from rarediag import store
 from rarediag.cohort.bif import bif_text, fits_bif
 from rarediag.cohort.simulation import random_referrals, simulate, write_log
 from rarediag.commands import terminal
 from rarediag.commands.compose import Config, Request
 from rarediag.commands.shared import for_each_job, given_order, pathway_run, policy_on, scenario_of
 from rarediag.errors import UserError
+from rarediag.files import store
 from rarediag.model import Scenario
 from rarediag.model.patients import Referrals, following
 

@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import Any
 
-from rarediag import store
 from rarediag.commands import terminal
 from rarediag.commands.compose import Config, Request
 from rarediag.commands.shared import for_each_job, scenario_of
 from rarediag.commands.solve_benchmark import solve_benchmark
-from rarediag.exact.assessment import Yardstick
-from rarediag.exact.budget import Budget
-from rarediag.exact.objective import MEAN, Objective
-from rarediag.exact.outcomes import Outcomes, order_outcomes
-from rarediag.exact.planner import Frontier, Plan
+from rarediag.evaluation.objective import MEAN, Objective
+from rarediag.evaluation.outcomes import Outcomes, order_outcomes
+from rarediag.files import store
 from rarediag.model.benchmarks import BENCHMARKS
+from rarediag.planning.assessment import Yardstick
+from rarediag.planning.budget import Budget
+from rarediag.planning.orders.planner import Frontier, Plan
 from rarediag.report import tables, words
 
 SIDE_SHARE = 0.1  # of `seconds`, for each search but the one asked for

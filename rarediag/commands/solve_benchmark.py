@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from rarediag import store
 from rarediag.commands import terminal
 from rarediag.commands.compose import Config
 from rarediag.errors import UserError
-from rarediag.exact.dynamic_programming import DISCOUNT, policy_iteration, score_moments, value_iteration
+from rarediag.files import store
 from rarediag.model.benchmarks import BENCHMARKS
+from rarediag.planning.dynamic_programming import DISCOUNT, policy_iteration, score_moments, value_iteration
 from rarediag.report import tables
 
 

@@ -13,11 +13,11 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import read_write
 
-from rarediag import store
 from rarediag.commands import terminal
 from rarediag.commands.compose import Request
 from rarediag.commands.job import SweepTask, on_signals
 from rarediag.errors import Stopped, UserError
+from rarediag.files import store
 from rarediag.runs.folder import Settings, is_finished
 from rarediag.runs.sweep import ERROR, Launch, error_of
 

@@ -6,12 +6,12 @@ from dataclasses import fields, replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from rarediag import store
 from rarediag.algorithms import describe_algorithm, risk_parameter
 from rarediag.commands import terminal
 from rarediag.commands.compose import Config, Request
 from rarediag.commands.job import complete, on_signals
 from rarediag.errors import Stopped, UserError, unknown
+from rarediag.files import store
 from rarediag.model.files import load_scenario, stored_form
 from rarediag.report import tables, words
 from rarediag.runs.folder import Settings, bind, is_finished

@@ -8,11 +8,11 @@ from gymnasium import spaces
 
 from rarediag.envs.spaces import SeenSet, StateIndex
 from rarediag.errors import UserError
-from rarediag.exact.set_tables import waiting_by_set
 from rarediag.model import RuleScenario, Scenario
 from rarediag.model.benchmarks import BENCHMARKS
 from rarediag.model.mdp import TERMINAL, Mdp, draw_index, draw_outcome
 from rarediag.model.sets import members
+from rarediag.planning.orders.set_tables import waiting_by_set
 
 MAX_SPECIALISTS = 16
 MAX_HAZARDS = 2**26  # 540 MB

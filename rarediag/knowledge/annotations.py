@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rarediag.errors import UserError
+from rarediag.files.sheet import Sheet
 from rarediag.knowledge.ontology import Ontology, release_date
-from rarediag.sheet import Sheet
 
 _COLUMNS = ("database_id", "disease_name", "qualifier", "hpo_id", "frequency", "aspect")
 # The midpoints of HPO's frequency terms, from obligate to excluded. A sign with no frequency counts as frequent.

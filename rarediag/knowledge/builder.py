@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rarediag.errors import UserError, unknown
+from rarediag.files.sheet import text_lines
 from rarediag.knowledge.annotations import Annotated
 from rarediag.knowledge.prevalence import Prevalence, orpha_code
 from rarediag.model import Disease, Rule
 from rarediag.model.sets import set_of
 from rarediag.names import name_key
-from rarediag.sheet import text_lines
 
 NEEDED_FREQUENCY = 0.8
 MOST_NEEDED = 3

@@ -11,8 +11,8 @@ from xml.etree import ElementTree
 import numpy as np
 
 from rarediag.errors import UserError
+from rarediag.files.sheet import Sheet
 from rarediag.knowledge.ontology import release_date
-from rarediag.sheet import Sheet
 
 # Orphanet's classes, per 100,000 people. The commoner ones are not rare diseases.
 _CLASSES = {

@@ -4,8 +4,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from rarediag.array_file import encode_arrays, read_arrays
 from rarediag.errors import UserError, unknown
+from rarediag.files.arrays import encode_arrays, read_arrays
 from rarediag.model.benchmarks import BENCHMARKS
 from rarediag.model.fitted import Counts, FittedScenario, Steps, Tables
 from rarediag.model.held_out import Forest, HeldOut

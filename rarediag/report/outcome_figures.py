@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from rarediag.exact.distribution import Distribution
-from rarediag.exact.planner import Frontier
+from rarediag.evaluation.distribution import Distribution
+from rarediag.planning.orders.planner import Frontier
 from rarediag.report.drawing import BLACK, BLUE, COLOURS, GREY, MARKERS, VERMILION, line_styles, sheet, shortened
 
 MOST_PANELS = 12

@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from rarediag import store
+from rarediag.files import store
 from rarediag.report import tables, words
 from rarediag.report.curve_figures import group_curves
 from rarediag.report.outcome_figures import diagnosed_figure, frontier_figure

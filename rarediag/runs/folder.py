@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from rarediag import store
 from rarediag.algorithms import describe_algorithm, risk_parameter
 from rarediag.errors import UserError
-from rarediag.exact.objective import Objective
+from rarediag.evaluation.objective import Objective
+from rarediag.files import store
 from rarediag.model.benchmarks import BENCHMARKS
 from rarediag.model.files import NETWORK_FILE, RULES_FILE
 from rarediag.nested import flatten, typed

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from rarediag.agents.learner import Learner
-from rarediag.array_file import read_arrays
 from rarediag.errors import UserError
+from rarediag.files.arrays import read_arrays
 from rarediag.model import load_scenario
 from rarediag.runs.folder import POLICY, Settings
 from rarediag.runs.policy import Policy

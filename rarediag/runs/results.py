@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rarediag import store
 from rarediag.algorithms import describe_algorithm
 from rarediag.errors import UserError
-from rarediag.exact.assessment import Yardstick
-from rarediag.exact.budget import Budget
-from rarediag.exact.objective import MEAN, Objective
-from rarediag.exact.outcomes import order_outcomes
-from rarediag.exact.planner import Frontier
+from rarediag.evaluation.objective import MEAN, Objective
+from rarediag.evaluation.outcomes import order_outcomes
+from rarediag.files import store
 from rarediag.model import load_scenario
 from rarediag.nested import typed
+from rarediag.planning.assessment import Yardstick
+from rarediag.planning.budget import Budget
+from rarediag.planning.orders.planner import Frontier
 from rarediag.runs.folder import CURVES, MANIFEST, Settings, is_finished
 from rarediag.runs.sweep import error_of, read_jobs, varying_keys
 from rarediag.stats import bootstrap_interval

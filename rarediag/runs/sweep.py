@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from rarediag import store
 from rarediag.errors import UserError
+from rarediag.files import store
 from rarediag.nested import typed
 from rarediag.runs.folder import MANIFEST, Settings, refuse_changes
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from rarediag import store
-from rarediag.array_file import DamagedFile, read_arrays, write_arrays
 from rarediag.errors import Stopped, UserError
+from rarediag.files import store
+from rarediag.files.arrays import DamagedFile, read_arrays, write_arrays
 from rarediag.runs.curves import Curves
 from rarediag.runs.folder import CHECKPOINT, CURVES, POLICY, VERSIONS
 from rarediag.runs.tasks import stored_task

@@ -14,10 +14,10 @@ from common import command, run_parts, table
 
 from rarediag.algorithms import algorithm_names, describe_algorithm
 from rarediag.envs.batched import BatchedPathways
-from rarediag.exact.planner import Planner
 from rarediag.model import load_scenario
 from rarediag.model.generate import random_scenario
 from rarediag.model.scenario_file import scenario_text
+from rarediag.planning.orders.planner import Planner
 
 LARGE = {"once20.yaml": (20, 1000, "once"), "large.yaml": (50, 5000, "per_visit"), "wide.yaml": (50, 2000, "per_visit")}
 

@@ -12,11 +12,11 @@ from rarediag.cohort.pathways import Cohort
 from rarediag.cohort.recovery import parameter_errors
 from rarediag.cohort.simulation import joined, simulate
 from rarediag.cohort.study import study
-from rarediag.exact.assessment import Yardstick
-from rarediag.exact.objective import MEAN
-from rarediag.exact.outcomes import order_outcomes
+from rarediag.evaluation.objective import MEAN
+from rarediag.evaluation.outcomes import order_outcomes
 from rarediag.model import RuleScenario, Scenario, load_scenario
 from rarediag.model.generate import random_scenario
+from rarediag.planning.assessment import Yardstick
 
 DOCTORS10 = load_scenario("doctors10")
 

@@ -26,11 +26,11 @@ from rarediag.agents.dqn import MaskedDQN
 from rarediag.agents.on_policy import MaskedA2C, MaskedPPO
 from rarediag.agents.qrdqn import MaskedQRDQN, VarianceQRDQN
 from rarediag.envs.batched import BatchedPathways
-from rarediag.exact.outcomes import order_outcomes
-from rarediag.exact.planner import Planner
+from rarediag.evaluation.outcomes import order_outcomes
 from rarediag.model import load_scenario
 from rarediag.model.benchmarks import BENCHMARKS
 from rarediag.model.sets import members, order_from
+from rarediag.planning.orders.planner import Planner
 
 DOCTORS10 = load_scenario("doctors10")
 REPEATS = 5

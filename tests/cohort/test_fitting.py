@@ -12,15 +12,15 @@ from rarediag.cohort.pathways import Cohort
 from rarediag.cohort.recovery import errors
 from rarediag.cohort.simulation import joined, random_referrals, simulate
 from rarediag.cohort.study import study
-from rarediag.exact.advice import option, planned_options
-from rarediag.exact.bounds import lower_bound
-from rarediag.exact.budget import Budget
-from rarediag.exact.objective import Objective
-from rarediag.exact.outcomes import order_outcomes, stochastic_outcomes
-from rarediag.exact.planner import Planner
+from rarediag.evaluation.objective import Objective
+from rarediag.evaluation.outcomes import order_outcomes, stochastic_outcomes
 from rarediag.model import Disease, Rule, RuleScenario, load_scenario
 from rarediag.model.generate import random_scenario
 from rarediag.model.held_out import waiting_of
+from rarediag.planning.advice import option, planned_options
+from rarediag.planning.budget import Budget
+from rarediag.planning.orders.bounds import lower_bound
+from rarediag.planning.orders.planner import Planner
 
 DOCTORS5 = load_scenario("doctors5")
 # a! | a! | a b! | a b | a | b a c!   (! is a diagnosis)

@@ -8,7 +8,7 @@ from rarediag.cohort.log import SecondFile, column_names, read_long
 from rarediag.cohort.pathways import Selection, pathways
 from rarediag.cohort.wide import read_wide
 from rarediag.errors import UserError
-from rarediag.sheet import Sheet
+from rarediag.files.sheet import Sheet
 
 COLUMNS = {"patient": "patient", "date": "date", "specialist": "specialist", "diagnosed": "diagnosed", "disease": None}
 CLEAN = """\

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from rarediag import store
+from rarediag.files import store
 from rarediag.model import load_scenario
 from tests import truth
 

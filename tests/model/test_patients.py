@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rarediag.exact.outcomes import survival
+from rarediag.evaluation.outcomes import survival
 from rarediag.model import load_scenario
 from rarediag.model.generate import random_scenario
 from rarediag.model.patients import following, sample_order, sample_pathways

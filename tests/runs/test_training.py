@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from rarediag.algorithms import algorithm_names
-from rarediag.array_file import read_arrays, write_arrays
 from rarediag.commands import job
 from rarediag.errors import Stopped, UserError
+from rarediag.files.arrays import read_arrays, write_arrays
 from rarediag.runs import training
 from rarediag.runs.loading import load_policy
 from rarediag.stats import bootstrap_interval, trailing_mean

@@ -8,11 +8,11 @@ import numpy as np
 from rarediag.agents.learner import Learner
 from rarediag.envs.spaces import SeenSet
 from rarediag.envs.tables import require_exportable
-from rarediag.exact.assessment import Yardstick
-from rarediag.exact.distribution import DEFAULT_TAIL, Distribution
-from rarediag.exact.outcomes import fits_exactly, order_outcomes, stochastic_outcomes
+from rarediag.evaluation.distribution import DEFAULT_TAIL, Distribution
+from rarediag.evaluation.outcomes import fits_exactly, order_outcomes, stochastic_outcomes
 from rarediag.model import Scenario
 from rarediag.model.patients import sample_order, sample_pathways
+from rarediag.planning.assessment import Yardstick
 from rarediag.runs.folder import Settings
 from rarediag.runs.policy import Policy
 from rarediag.runs.tasks.task import Measurement, Task

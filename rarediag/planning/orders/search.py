@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rarediag.compiled import inlined, kernel, lean_kernel
-from rarediag.exact.budget import Budget
-from rarediag.exact.objective import TIE, Objective
-from rarediag.exact.set_dp import least_to_come
+from rarediag.evaluation.objective import TIE, Objective
 from rarediag.model import RuleScenario, Scenario
+from rarediag.planning.budget import Budget
+from rarediag.planning.orders.set_dp import least_to_come
 
 MAX_TABLE = 2**23  # sets × diseases; four tables of that size take 270 MB
 MAX_KEPT = 2000

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rarediag.exact.distribution import Distribution
+from rarediag.evaluation.distribution import Distribution
 from rarediag.model import Scenario
 from rarediag.model.patients import Referrals, draw_rows
 from rarediag.model.sets import members, sets_before

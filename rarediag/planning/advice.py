@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from rarediag.errors import UserError
-from rarediag.exact.budget import Budget
-from rarediag.exact.distribution import Distribution
-from rarediag.exact.objective import Objective
-from rarediag.exact.outcomes import survival
-from rarediag.exact.planner import Planner
+from rarediag.evaluation.distribution import Distribution
+from rarediag.evaluation.objective import Objective
+from rarediag.evaluation.outcomes import survival
 from rarediag.model import Scenario
+from rarediag.planning.budget import Budget
+from rarediag.planning.orders.planner import Planner
 
 
 class Option(NamedTuple):

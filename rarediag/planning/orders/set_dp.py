@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rarediag.compiled import inlined, kernel
-from rarediag.exact.objective import TIE
+from rarediag.evaluation.objective import TIE
 from rarediag.model.sets import set_of
 
 # Weights on the three totals of `objective`: the mean, the mean square and the mean of the worst share.

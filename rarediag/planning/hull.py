@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rarediag.exact.objective import TIE
+from rarediag.evaluation.objective import TIE
 
 
 class Corner(NamedTuple):

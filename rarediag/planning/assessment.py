@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from rarediag.exact.budget import Budget
-from rarediag.exact.heuristics import most_needed_order
-from rarediag.exact.log_evidence import evidence, is_validated
-from rarediag.exact.objective import MEAN, TIE, Objective
-from rarediag.exact.outcomes import Outcomes, last_rule_shares, order_outcomes, stochastic_outcomes, survival
-from rarediag.exact.planner import Plan, Planner
+from rarediag.evaluation.log_evidence import evidence, is_validated
+from rarediag.evaluation.objective import MEAN, TIE, Objective
+from rarediag.evaluation.outcomes import Outcomes, last_rule_shares, order_outcomes, stochastic_outcomes, survival
 from rarediag.model import Scenario
+from rarediag.planning.budget import Budget
+from rarediag.planning.orders.heuristics import most_needed_order
+from rarediag.planning.orders.planner import Plan, Planner
 
 YARDSTICK_SECONDS = 0.5
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rarediag.exact.objective import Objective
+from rarediag.evaluation.objective import Objective
 from rarediag.model import RuleScenario, Scenario
 from rarediag.model.sets import members
 

@@ -3,14 +3,14 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from rarediag.exact import outcomes
-from rarediag.exact.assessment import Yardstick
-from rarediag.exact.distribution import Distribution
-from rarediag.exact.objective import Objective
-from rarediag.exact.outcomes import last_rule_shares, order_outcomes, stochastic_outcomes
+from rarediag.evaluation import outcomes
+from rarediag.evaluation.distribution import Distribution
+from rarediag.evaluation.objective import Objective
+from rarediag.evaluation.outcomes import last_rule_shares, order_outcomes, stochastic_outcomes
 from rarediag.model import load_scenario
 from rarediag.model.generate import random_scenario
 from rarediag.model.sets import members, set_of
+from rarediag.planning.assessment import Yardstick
 from tests import truth
 
 KNOWN_ORDER = ["oncologist", "cardiologist", "neurologist", "dermatologist", "radiologist"]

@@ -9,8 +9,8 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from rarediag import store
 from rarediag.errors import UserError
+from rarediag.files import store
 
 
 class DamagedFile(UserError):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rarediag.errors import UserError
-from rarediag.exact.distribution import DEFAULT_TAIL, Distribution
+from rarediag.evaluation.distribution import DEFAULT_TAIL, Distribution
 from rarediag.model import Scenario
 from rarediag.model.fitted import FittedScenario
 from rarediag.model.held_out import waiting_of

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from rarediag.exact.bounds import lower_bound
-from rarediag.exact.budget import Budget
-from rarediag.exact.heuristics import greedy_order, improve, most_needed_order
-from rarediag.exact.objective import Objective
-from rarediag.exact.outcomes import order_outcomes
-from rarediag.exact.planner import Planner
+from rarediag.evaluation.objective import Objective
+from rarediag.evaluation.outcomes import order_outcomes
 from rarediag.model import Disease, Rule, RuleScenario, load_scenario
 from rarediag.model.generate import random_scenario
+from rarediag.planning.budget import Budget
+from rarediag.planning.orders.bounds import lower_bound
+from rarediag.planning.orders.heuristics import greedy_order, improve, most_needed_order
+from rarediag.planning.orders.planner import Planner
 from tests import truth
 
 PATIENT = 600  # seconds: a test must not depend on how long compiling takes

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rarediag.errors import UserError
-from rarediag.exact.distribution import DEFAULT_TAIL, Distribution
+from rarediag.evaluation.distribution import DEFAULT_TAIL, Distribution
 
 TIE = 1e-10  # scores whose relative difference is below this are equal
 

@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rarediag.exact import order_search, set_dp, set_tables
-from rarediag.exact.bounds import lower_bound
-from rarediag.exact.budget import Budget
-from rarediag.exact.distribution import Distribution
-from rarediag.exact.heuristics import greedy_order, improve, most_needed_order
-from rarediag.exact.hull import Corner, hull_corners
-from rarediag.exact.objective import MEAN, TIE, Objective
-from rarediag.exact.outcomes import order_outcomes
+from rarediag.evaluation.distribution import Distribution
+from rarediag.evaluation.objective import MEAN, TIE, Objective
+from rarediag.evaluation.outcomes import order_outcomes
 from rarediag.model import RuleScenario, Scenario
 from rarediag.model.sets import sets_before
+from rarediag.planning.budget import Budget
+from rarediag.planning.hull import Corner, hull_corners
+from rarediag.planning.orders import search, set_dp, set_tables
+from rarediag.planning.orders.bounds import lower_bound
+from rarediag.planning.orders.heuristics import greedy_order, improve, most_needed_order
 
 SECONDS = 8.0
 MAX_SET_SPECIALISTS = 24  # 25 bytes a set: 420 MB
@@ -54,7 +54,7 @@ class Planner:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario.merged[0]
         self._waiting: np.ndarray | None = None
-        self._tables: order_search.Tables | None = None
+        self._tables: search.Tables | None = None
 
     @cached_property
     def greedy(self) -> list[int]:
@@ -109,7 +109,7 @@ class Planner:
             return self._over_sets(waiting, objective, first, budget)
         if tables := self._search_tables(budget):
             verdict = (objective.score(known.cost), known.cost.mean, known.cost.variance)
-            return order_search.search(self.scenario, tables, objective, first, [verdict], budget.part(0.85))
+            return search.search(self.scenario, tables, objective, first, [verdict], budget.part(0.85))
         return [], 0.0
 
     def _over_sets(
@@ -138,7 +138,7 @@ class Planner:
             orders = budget.grant(20 * n * 2**n) and set_dp.frontier_orders(waiting, self.scenario.costs)
             return orders or [], bool(orders)
         if tables := self._search_tables(budget):
-            orders, bound = order_search.search(self.scenario, tables, None, (), [(math.inf, 0.0, math.inf)], budget)
+            orders, bound = search.search(self.scenario, tables, None, (), [(math.inf, 0.0, math.inf)], budget)
             return orders, bound == math.inf
         return [], False
 
@@ -149,12 +149,12 @@ class Planner:
                 self._waiting = set_tables.waiting_by_set(scenario)
         return self._waiting
 
-    def _search_tables(self, budget: Budget) -> order_search.Tables | None:
-        size = order_search.table_size(self.scenario)
+    def _search_tables(self, budget: Budget) -> search.Tables | None:
+        size = search.table_size(self.scenario)
         rules = len(self.scenario.needs) if isinstance(self.scenario, RuleScenario) else 0
         work = size * self.scenario.n + 2**self.scenario.n * rules
-        if self._tables is None and size <= order_search.MAX_TABLE and budget.grant(work):
-            self._tables = order_search.search_tables(self.scenario)
+        if self._tables is None and size <= search.MAX_TABLE and budget.grant(work):
+            self._tables = search.search_tables(self.scenario)
         return self._tables
 
     def _candidate(self, order: list[int]) -> Candidate:

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from rarediag.exact.dynamic_programming import policy_iteration, score_moments, value_iteration
 from rarediag.model.benchmarks import BENCHMARKS
 from rarediag.model.mdp import sample_scores
+from rarediag.planning.dynamic_programming import policy_iteration, score_moments, value_iteration
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rarediag.exact.budget import Budget
-from rarediag.exact.objective import TIE, Objective
-from rarediag.exact.outcomes import survival
+from rarediag.evaluation.objective import TIE, Objective
+from rarediag.evaluation.outcomes import survival
 from rarediag.model import Scenario
 from rarediag.model.sets import set_of, sets_before
+from rarediag.planning.budget import Budget
 
 FRUITLESS_RESTARTS = 12
 

@@ -1,0 +1,1 @@
+"""What happens to patients under a policy, and how that is judged."""

@@ -1,1 +1,0 @@
-"""Cost distributions, risk measures and planners."""

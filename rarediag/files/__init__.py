@@ -1,0 +1,1 @@
+"""What rarediag reads and writes: folders, records, sheets and arrays."""

@@ -1,0 +1,1 @@
+"""The best fixed order of the specialists."""
