@@ -1,4 +1,4 @@
-"""Read `key=value` arguments. Values follow Hydra's grammar, except paths and names, which are taken as typed."""
+"""Read `key=value` arguments. Values follow Hydra's grammar, but paths, names and patterns are taken as typed."""
 
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,8 @@ PATH_KEYS = (
     "prevalence",
     "specialties",
 )
-NAME_LIST_KEYS = ("first", "order", "seen", "include", "exclude", "signs")
+NAME_LIST_KEYS = ("first", "order", "seen", "include", "exclude", "signs", "absent", "covariates")
+TEXT_KEYS = ("dates",)
 _COLUMN_GROUPS = ("columns.", "diagnosis_columns.")
 MAX_JOBS = 10_000
 
@@ -50,7 +51,7 @@ def split(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
 
 
 def is_literal(key: str) -> bool:
-    return key in PATH_KEYS + NAME_LIST_KEYS or key.startswith(_COLUMN_GROUPS)
+    return key in PATH_KEYS + NAME_LIST_KEYS + TEXT_KEYS or key.startswith(_COLUMN_GROUPS)
 
 
 def choices(key: str, text: str, may_sweep: bool, loader: ConfigLoader) -> list[Any]:
@@ -60,6 +61,8 @@ def choices(key: str, text: str, may_sweep: bool, loader: ConfigLoader) -> list[
     if key in PATH_KEYS:
         is_list = may_sweep and key not in ("out", "groups") and not Path(text).exists()
         return [_path(part) for part in (text.split(",") if is_list else [text])]
+    if key in TEXT_KEYS:
+        return [_path(text)]
     if key in NAME_LIST_KEYS:
         return [_names(key, text)]
     if key.startswith(_COLUMN_GROUPS):
