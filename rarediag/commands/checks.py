@@ -50,6 +50,13 @@ AMOUNT = real("a number from 0 to 1e12", lambda value: 0 <= value <= 1e12)
 POSITIVE = real("a positive number", lambda value: value > 0)
 SHARE = real("a number from 0 to 1", lambda value: 0 <= value <= 1)
 POSITIVE_SHARE = real("a share above 0 and at most 1, such as 0.1", lambda value: 0 < value <= 1)
+DOUBT = one_of("incomplete", "similar_ids", "unmatched", "off_visit")
+_DATE_WORD = one_of("dayfirst", "monthfirst", "yearfirst", "number")
+DATES = Rule(
+    f"{_DATE_WORD.wanted}, or a pattern such as %d%m%Y",
+    lambda value: _DATE_WORD.accepts(value) or (isinstance(value, str) and "%" in value),
+    lambda value: value if "%" in value else value.casefold(),
+)
 
 # A key that is not listed takes its rule from the type of its default.
 RULES = {
@@ -66,7 +73,9 @@ RULES = {
     "wandering": one_of("own", "random"),
     "diseases": one_of("diagnosed", "all", "none"),
     "layout": one_of("long", "table"),
-    "dates": one_of("dayfirst", "monthfirst"),
+    "dates": DATES,
+    "undated": one_of("ignore", "drop"),
+    "accept": list_of(DOUBT, f"a list such as [off_visit], of {DOUBT.wanted}"),
     "estimator": one_of("shrink", "mle", "dirichlet"),
     "top": whole(1, 62),
     "sizes": list_of(whole(1, 3_000_000), "a list of numbers of patients, up to 3,000,000", fewest=1),
