@@ -4,6 +4,7 @@ defaults:
   - experiment: null
   - override hydra/launcher: joblib
   - override hydra/hydra_logging: disabled
+hydra: {run: {dir: ""}, sweep: {dir: ""}} # out= names the folder
 
 env:
   name: doctors10 # env= takes a shipped scenario, a scenario file, an output folder, a benchmark, or gym
@@ -16,7 +17,7 @@ n_envs: {pathways: 64, elsewhere: 8} # patients simulated side by side; a tabula
 evaluation:
   points: {gym: 50, elsewhere: 500} # rows of curves.csv
   patients: 20 # sampled at each point
-  window: {gym: 5, elsewhere: 50} # points in the smoothed curves
+  window: null # points that a smoothed curve averages; by default a tenth of them
   stochastic: false # true measures a stochastic policy as it samples, not by its likeliest order
 variants: [] # for presets: lines of overrides, each of which is swept in turn
 tensorboard: false

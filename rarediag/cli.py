@@ -67,6 +67,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # the arrays are small, and sweeps use the cores better
     try:
         _dispatch(_parse(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
     except BrokenPipeError:  # as in `rarediag … | head`
         silence(sys.stdout)
         return 1
@@ -79,9 +80,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
+def _open_closed_streams() -> None:
+    """As after `rarediag … >&-`. Each takes the lowest free descriptor, its own, so that no result file gets that."""
+    for name in "stdin", "stdout", "stderr":
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, "r" if name == "stdin" else "w"))
+
+
 def program() -> NoReturn:
     """`main` as a whole process. It spares the garbage collector the many objects that imports make."""
     gc.set_threshold(100_000)
+    _open_closed_streams()
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # a terminal may lack α or →
     status = main()
     gc.freeze()

@@ -3,11 +3,23 @@
 import os
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 from typing import IO
 
 
 class UserError(ValueError):
     """Bad input or a refused action. The command line prints the message alone, with no traceback."""
+
+
+class DamagedFile(UserError):
+    """A stored file that is not as it was written."""
+
+    def __init__(self, path: Path, remedy: str = "repeat the command that wrote it, with another out=") -> None:
+        super().__init__(path, remedy)
+        self.path, self.remedy = path, remedy
+
+    def __str__(self) -> str:
+        return f"{self.path} is damaged; {self.remedy}, or restore the file from a backup"
 
 
 class Stopped(Exception):
@@ -17,12 +29,13 @@ class Stopped(Exception):
 def unknown(kind: str, name: str, known: Iterable[str], listing: bool = True) -> str:
     """Say that `name` is not a known `kind`, and suggest the nearest one or list the choices."""
     choices = {choice.casefold(): choice for choice in known}
-    if nearest := get_close_matches(name.casefold(), choices, n=1):
+    likeness = 0.6 if len(name) > 3 else 0.7  # two letters of three make "sac" no misspelling of "a2c"
+    if nearest := get_close_matches(name.casefold(), choices, n=1, cutoff=likeness):
         return f"unknown {kind} {name!r}; did you mean {choices[nearest[0]]!r}?"
     if not listing:
         return f"unknown {kind} {name!r}"
     shown = list(choices.values())
-    return f"unknown {kind} {name!r}; choose from {', '.join(shown[:16])}{', …' if len(shown) > 16 else ''}"
+    return f"unknown {kind} {name!r}; choose from {', '.join(shown[:24])}{', …' if len(shown) > 24 else ''}"
 
 
 def one_line(error: BaseException) -> str:

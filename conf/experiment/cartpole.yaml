@@ -2,7 +2,7 @@
 env: {name: gym, id: CartPole-v1}
 steps: 80000
 n_envs: 8
-evaluation: {points: 20, window: 2}
+evaluation: {points: 20}
 
 hydra:
   sweeper:

@@ -1,6 +1,6 @@
 # @package _global_
 # The tabular learners on the exploration benchmarks, by the protocol of the Wasserstein Q-learning paper.
-evaluation: {points: 100, window: 10}
+evaluation: {points: 100}
 variants:
   - algo=qlearning
   - algo=qlearning algo.optimistic=true

@@ -1,7 +1,7 @@
 # @package _global_
 # Every algorithm for a moment: a check that the installation works, not that anything is learned.
 steps: 2560
-evaluation: {points: 16, window: 4}
+evaluation: {points: 16}
 
 hydra:
   sweeper:

@@ -1,6 +1,6 @@
 # @package _global_
 # Figures 5 and 6 of the thesis, with the settings that it states. It gives no α; 1 is the least that changes the optimum.
-evaluation: {patients: 20, window: 50}
+evaluation: {patients: 20} # and its window of 50 is the default, a tenth of the 500 points
 
 hydra:
   sweeper:

@@ -1,6 +1,6 @@
 # @package _global_
 # Figures 8 and 9 of the thesis, with the settings that it states.
-evaluation: {patients: 20, window: 50}
+evaluation: {patients: 20} # and its window of 50 is the default, a tenth of the 500 points
 
 hydra:
   sweeper:

@@ -67,6 +67,7 @@ RULES = {
     "n_envs": whole(1, 65_536),
     "env.draw": one_of("per_visit", "once"),
     "evaluation.points": whole(1, 100_000),
+    "evaluation.window": whole(1),
     "evaluation.patients": whole(2, 100_000),
     "patients": whole(1, 100_000_000),
     "dropout": SHARE,

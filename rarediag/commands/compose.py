@@ -110,10 +110,19 @@ class _Composer:
                 raise UserError(unknown("algorithm" if group == "algo" else group, option, options))
         arguments = [*self._for_hydra, *(f"{group}={option}" for group, option in groups)]
         master = hydra.compose(self._command, arguments, return_hydra_config=True)
+        if self._groups:
+            _refuse_folders(master)
         own: Any = OmegaConf.to_container(OmegaConf.masked_copy(master, [str(k) for k in master if k != "hydra"]))
         if isinstance(own.get("env"), str):  # a preset may write `env: clinic.yaml`, as on the command line
             own["env"] = self._composed()[1]["env"] | {"name": own["env"]}
         return master, own
+
+
+def _refuse_folders(master: DictConfig) -> None:
+    """conf/train.yaml leaves Hydra's own folders empty, so any other value is a preset's."""
+    for mode in "run", "sweep":
+        if OmegaConf.to_container(master.hydra[mode])["dir"]:  # type: ignore[index, call-overload]
+            raise UserError(f"the preset's hydra.{mode}.dir has no effect here; out: names the folder")
 
 
 def _training_defaults(base: Config, chosen: Config) -> Config:

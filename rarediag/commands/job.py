@@ -36,7 +36,7 @@ def draw_curves(folder: Path, curves: Any, summary: dict[str, Any], into: Path |
 
     settings = Settings.read(folder)
     title = f"{settings.label} on {subject(settings.env_label, summary)}, seed {settings.seed}"
-    store.write((into or folder) / FIGURE, run_curves(title, curves, summary))
+    store.write((into or folder) / FIGURE, run_curves(title, curves, summary, settings.window))
 
 
 @contextmanager
@@ -46,6 +46,8 @@ def on_signals(stop: Callable[[], None]) -> Iterator[None]:
     def handle(*_: Any) -> None:
         for number in _SIGNALS:
             signal.signal(number, signal.default_int_handler)
+        with suppress(OSError):  # unbuffered, since the signal may have come in the middle of a print
+            os.write(2, b"\nStopping at a checkpoint; a second Ctrl-C stops at once.\n")
         stop()
 
     previous = [signal.signal(number, handle) for number in _SIGNALS]

@@ -1,5 +1,6 @@
 """Read `key=value` arguments. Values follow Hydra's grammar, but paths, names and patterns are taken as typed."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +61,10 @@ def choices(key: str, text: str, may_sweep: bool, loader: ConfigLoader) -> list[
         raise UserError(f"{key}= has no value")
     if key in PATH_KEYS:
         is_list = may_sweep and key not in ("out", "groups") and not Path(text).exists()
+        if choice := not Path(text).exists() and re.fullmatch(r"choice\((.*)\)", text):
+            if not may_sweep:
+                raise UserError(f"{key}={text} lists several values; add -m to sweep them")
+            return [_path(name) for name in _names(key, choice[1])]
         return [_path(part) for part in (text.split(",") if is_list else [text])]
     if key in TEXT_KEYS:
         return [_path(text)]

@@ -8,7 +8,8 @@ from rarediag.commands.job import draw_curves
 from rarediag.commands.shared import for_each_job
 from rarediag.errors import UserError
 from rarediag.files import store
-from rarediag.runs.folder import MANIFEST, finished_run
+from rarediag.runs.folder import MANIFEST
+from rarediag.runs.integrity import finished_run
 
 
 def main(request: Request) -> None:

@@ -10,7 +10,8 @@ from rarediag.errors import UserError
 from rarediag.files import store
 from rarediag.model import Scenario, load_scenario
 from rarediag.nested import flatten, typed
-from rarediag.runs.folder import Settings, finished_run
+from rarediag.runs.folder import Settings
+from rarediag.runs.integrity import check_old_scenario, finished_run
 
 if TYPE_CHECKING:
     from rarediag.runs.policy import Policy
@@ -41,6 +42,8 @@ def pathway_run(config: Config) -> Path | None:
 
 def scenario_of(config: Config, run: Path | None = None) -> Scenario:
     """The scenario that env= names, or else the run's own, or else the default."""
+    if config["env"]["name"]:
+        check_old_scenario(config["env"]["name"])
     return load_scenario(config["env"]["name"] or run or DEFAULT_SCENARIO, config["env"]["draw"])
 
 

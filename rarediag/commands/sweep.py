@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 
 from hydra._internal.callbacks import Callbacks
@@ -23,6 +24,18 @@ from rarediag.runs.sweep import ERROR, Launch, error_of
 
 _POLL_SECONDS = 0.5
 _KILLED = "its process was killed, perhaps for lack of memory"
+_ARRAY_SIZE = 1000  # Slurm's MaxArraySize is 1,001 by default
+
+
+class _Queue(list[list[str]]):
+    """Jobs for a launcher, which run out once the launch is closed: Hydra spends 50 ms even on one that is skipped."""
+
+    def __init__(self, names: Sequence[str], launch: Launch) -> None:
+        super().__init__([f"job='{name}'"] for name in names)
+        self._launch = launch
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return takewhile(lambda _: self._launch.is_open, super().__iter__())
 
 
 class Sweep:
@@ -47,7 +60,9 @@ class Sweep:
         self._launch = Launch.open(self._folder)
         try:
             with on_signals(self._stop), self._display():
-                self._run_apart_from_crashes(pending)
+                size = len(pending) if self._is_local else _ARRAY_SIZE
+                for start in range(0, len(pending), size):
+                    self._run_apart_from_crashes(pending[start : start + size])
             if not self._launch.is_open:
                 raise Stopped
         finally:
@@ -88,25 +103,25 @@ class Sweep:
         context = HydraContext(self._request.loader, Callbacks())
         try:
             launcher = Plugins.instance().instantiate_launcher(context, task, config)
-            returns = launcher.launch([[f"job='{name}'"] for name in names], initial_job_idx=0)
+            returns = launcher.launch(_Queue(names, self._launch), initial_job_idx=0)
         except BrokenExecutor:
             raise
         except RuntimeError as error:  # submitit's, for a cluster that refuses or loses a job
             return self._outwait(names, error)
-        for name, returned in zip(names, returns, strict=True):
+        for name, returned in zip(names, returns, strict=False):
             if returned.return_value:
                 self._fail(name, returned.return_value)
 
     def _outwait(self, names: Sequence[str], error: Exception) -> None:
         """submitit gives up at the first job that it loses, while the others run on: wait for those that have begun."""
-        if not self._launch.steps():
+        if self._launch.steps().keys().isdisjoint(names):
             raise UserError(f"the launcher failed: {' '.join(str(error).split())[:300]}")
         while begun := [name for name in self._pending(list(names)) if name in self._launch.steps()]:
             for name in begun:
                 with suppress(UserError), store.holding(self._folder / name, _POLL_SECONDS):
                     if not is_finished(self._folder / name):
                         self._fail(name, error_of(self._folder / name) or _KILLED)
-        self._still_queued = bool(self._pending(list(names)))
+        self._still_queued |= bool(self._pending(list(names)))
 
     def _pending(self, names: list[str]) -> list[str]:
         return [name for name in names if name not in self.failures and not is_finished(self._folder / name)]

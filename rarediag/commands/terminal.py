@@ -3,9 +3,11 @@
 import shutil
 import sys
 from collections.abc import Iterable
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Column
 from rich.table import Table as RichTable
@@ -15,6 +17,8 @@ from rarediag.report.tables import Table
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+_GAP = 3  # characters between columns
 
 
 class _Console(Console):
@@ -43,14 +47,41 @@ def note(text: str) -> None:
 
 
 def show(table: Table) -> None:
-    columns = (Column(name, justify="right" if i else "left", overflow="fold") for i, name in enumerate(table.header))
-    drawn = RichTable(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for row in table.rows:
-        drawn.add_row(*row)
     console = _console()
     console.print(f"\n{table.title}", style="bold")
-    console.print(drawn)
+    for number, part in enumerate(_parts(table, console.width)):
+        columns = (
+            Column(table.header[i], justify="right" if i else "left", overflow="fold", width=width)
+            for i, width in part.items()
+        )
+        drawn = RichTable(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for row in table.rows:
+            drawn.add_row(*(row[i] if i < len(row) else "" for i in part))
+        if number:
+            console.print()
+        console.print(drawn)
     say(*([table.note] if table.note else []))
+
+
+def _parts(table: Table, room: int) -> list[dict[int, int]]:
+    """The columns' widths, in as many parts as it takes to split no number. Each part repeats the first column."""
+    columns = list(zip_longest(table.header, *table.rows, fillvalue=""))
+    full = [max(map(cell_len, column)) or 1 for column in columns]
+    words = [max(map(cell_len, " ".join(column).split()), default=1) for column in columns]
+    least = [min(width, (room - _GAP) // 2) for width in words]
+
+    def spare(part: dict[int, int]) -> int:
+        return room - sum(part.values()) - _GAP * (len(part) - 1)
+
+    parts = [{0: least[0]}]
+    for i in range(1, len(columns)):
+        if spare(parts[-1]) < _GAP + least[i]:
+            parts.append({0: least[0]})
+        parts[-1][i] = least[i]
+    for part in parts:
+        for i in part:
+            part[i] = max(min(full[i], part[i] + spare(part)), 1)
+    return parts
 
 
 def show_order(title: str, names: Iterable[str]) -> None:

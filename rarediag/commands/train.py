@@ -15,6 +15,7 @@ from rarediag.files import store
 from rarediag.model.files import load_scenario, stored_form
 from rarediag.report import tables, words
 from rarediag.runs.folder import Settings, bind, is_finished
+from rarediag.runs.integrity import check_old_scenario, check_results
 from rarediag.runs.sweep import bind_sweep, named_jobs
 from rarediag.runs.tasks import make_task
 
@@ -47,6 +48,8 @@ def _with_scenarios(jobs: list[Settings]) -> tuple[list[Settings], dict[str, tup
 
     A bad file or an unfit algorithm is refused here, before any job starts.
     """
+    for name in {job.env["name"] for job in jobs}:
+        check_old_scenario(name)
     scenarios = {
         key: load_scenario(job.env["name"], job.env["draw"]) if job.kind == "pathways" else None
         for key, job in {repr(job.env): job for job in jobs}.items()
@@ -85,6 +88,7 @@ def _settings(config: Config) -> Settings:
 
 def _single(folder: Path, settings: Settings, tensorboard: bool) -> None:
     if is_finished(folder):
+        check_results(folder)
         terminal.note(f"{folder} holds this run, finished; nothing was trained or changed.")
     else:
         stop = threading.Event()
@@ -97,9 +101,12 @@ def _single(folder: Path, settings: Settings, tensorboard: bool) -> None:
 
             complete(folder, watch, tensorboard)
     summary = store.read_record(folder / store.SUMMARY)
+    state = "learned" if summary["updates"] else "untrained"
+    if not summary["updates"]:
+        terminal.say(f"Nothing was learned: {summary['steps']:,} steps are too few for one update. Raise steps=.")
     if settings.kind == "pathways":
-        terminal.show_order("Learned order", summary["order"])
-        terminal.show(tables.against_optimum(summary, "learned"))
+        terminal.show_order(f"{state.capitalize()} order", summary["order"])
+        terminal.show(tables.against_optimum(summary, state))
         terminal.explain(words.regret(summary), *words.cautions(summary))
     else:
         terminal.show(tables.rewards_table(summary))
@@ -116,6 +123,8 @@ def _sweep(
     for name, job in jobs.items():
         (folder / name).mkdir(exist_ok=True)
         bind(folder / name, job, scenarios[repr(job.env)])
+        if is_finished(folder / name):
+            check_results(folder / name)
     Sweep(request, folder, jobs).run()
     if missing := publish(folder, folder):
         raise UserError(f"{len(missing)} of {len(jobs)} jobs have no result; the same command with out= retries them")

@@ -9,12 +9,9 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from rarediag.errors import UserError
+from rarediag.errors import DamagedFile
 from rarediag.files import store
-
-
-class DamagedFile(UserError):
-    pass
+from rarediag.files.versions import FORMAT, migrated
 
 
 def write_arrays(path: Path, record: dict[str, Any]) -> None:
@@ -32,7 +29,7 @@ def encode_arrays(record: dict[str, Any]) -> bytes:
             return {"array": name}
         return value.item() if isinstance(value, np.generic) else value
 
-    text = json.dumps(set_aside({"format": store.FORMAT, **record}, ""))
+    text = json.dumps(set_aside({"format": FORMAT, **record}, ""))
     # One metadata key: safetensors writes several in an order that changes from run to run.
     return save(arrays, {"rarediag": f"{_checksum(text, arrays)}{text}"})
 
@@ -43,12 +40,12 @@ def read_arrays(path: Path) -> dict[str, Any]:
             header = (file.metadata() or {}).get("rarediag", "")
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (it is no mapping)
     except (SafetensorError, TypeError):
-        raise DamagedFile(f"{path} is damaged") from None
+        raise DamagedFile(path) from None
     checksum, text = header[:8], header[8:]
     if checksum != _checksum(text, arrays):
-        raise DamagedFile(f"{path} is damaged")
+        raise DamagedFile(path)
     record = json.loads(text, object_hook=lambda node: arrays[node["array"]] if list(node) == ["array"] else node)
-    return store.versioned(record, path)
+    return migrated(record, path)
 
 
 def _checksum(text: str, arrays: dict[str, np.ndarray]) -> str:

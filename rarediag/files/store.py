@@ -1,4 +1,4 @@
-"""Output folders, atomic writes and versioned files."""
+"""Output folders, atomic writes, and records that carry a version and a checksum."""
 
 import csv
 import io
@@ -6,6 +6,7 @@ import json
 import os
 import secrets
 import time
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,9 +14,9 @@ from typing import Any
 
 import yaml
 
-from rarediag.errors import UserError
+from rarediag.errors import DamagedFile, UserError
+from rarediag.files.versions import FORMAT, format_of, migrated
 
-FORMAT = 1
 SUMMARY = "summary.json"
 CONFIG = "config.yaml"
 
@@ -103,26 +104,37 @@ def _cell(value: Any) -> Any:
 
 
 def write_record(path: Path, record: Mapping[str, Any]) -> None:
-    """A JSON or YAML file, by its suffix, that carries its format's version."""
-    record = {"format": FORMAT, **record}
+    """A JSON or YAML file, by its suffix. Its version and its checksum come first, so that a cut file keeps them."""
+    record = {"format": FORMAT, "checksum": _record_checksum({"format": FORMAT, **record}), **record}
     if path.suffix == ".json":
         write(path, json.dumps(record, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
     else:
-        write(path, yaml.safe_dump(record, sort_keys=False, allow_unicode=True))
+        write(path, yaml.dump(record, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True))
 
 
 def read_record(path: Path) -> dict[str, Any]:
     try:
-        record = (json.loads if path.suffix == ".json" else yaml.safe_load)(path.read_bytes())
+        content = path.read_bytes()
+        record = json.loads(content) if path.suffix == ".json" else yaml.load(content, yaml.CSafeLoader)
     except (ValueError, yaml.YAMLError):
-        record = None
-    return versioned(record, path)
+        raise DamagedFile(path) from None
+    has_checksum = format_of(record, path) > 1 or "checksum" in record
+    if has_checksum and record.pop("checksum", None) != _record_checksum(record):
+        raise DamagedFile(path)
+    return migrated(record, path)
 
 
-def versioned(record: Any, path: Path) -> dict[str, Any]:
-    """`record` without its version, once that is known to be ours."""
-    if not isinstance(record, dict) or not isinstance(record.get("format"), int):
-        raise UserError(f"{path} is damaged, or was not written by rarediag")
-    if record["format"] != FORMAT:
-        raise UserError(f"{path} has format {record['format']}; upgrade rarediag to open it")
-    return {key: value for key, value in record.items() if key != "format"}
+def checksum(content: bytes) -> str:
+    """Line ends do not count, since git changes them between systems."""
+    return format(zlib.crc32(content.replace(b"\r\n", b"\n")), "08x")
+
+
+def is_intact(path: Path, record: Mapping[str, Any]) -> bool:
+    """Whether `path` has the checksum that `record` lists under `files`, if it lists one."""
+    listed = record.get("files", {}).get(path.name)
+    return listed is None or listed == checksum(path.read_bytes())
+
+
+def _record_checksum(record: Mapping[str, Any]) -> str:
+    """Of the values, not of their layout."""
+    return checksum(json.dumps(record, default=str).encode())

@@ -1,10 +1,13 @@
 """Find a scenario by name or path, and give the file that stores one, whichever kind it is."""
 
+import re
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from rarediag.errors import UserError, unknown
+from rarediag.errors import DamagedFile, UserError, unknown
+from rarediag.files import store
 from rarediag.files.arrays import encode_arrays, read_arrays
 from rarediag.model.benchmarks import BENCHMARKS
 from rarediag.model.fitted import Counts, FittedScenario, Steps, Tables
@@ -26,6 +29,8 @@ def shipped_scenarios() -> dict[str, Path]:
 def load_scenario(source: str | Path, draw: str | None = None) -> Scenario:
     """Load a shipped scenario by name, a scenario file, or an output folder's. `draw` overrides the file's."""
     path = _locate(source)
+    if path.name in (RULES_FILE, NETWORK_FILE) and not _is_as_copied(path):
+        raise damaged_copy(path)
     if path.suffix != ".safetensors":
         return read_scenario(path, draw)
     if draw:
@@ -67,6 +72,19 @@ def _network_of(record: dict[str, Any]) -> FittedScenario:
     return network
 
 
+def damaged_copy(path: Path) -> DamagedFile:
+    return DamagedFile(path, "delete it and repeat the train command, which copies it again")
+
+
+def _is_as_copied(path: Path) -> bool:
+    """A run lists the checksum of its copy of a scenario. Other scenarios are their users' to edit."""
+    for name in store.CONFIG, store.SUMMARY:
+        with suppress(UserError, OSError, AttributeError):  # a user's folder may hold other files of these names
+            if not store.is_intact(path, store.read_record(path.with_name(name))):
+                return False
+    return True
+
+
 def _locate(source: str | Path) -> Path:
     shipped = shipped_scenarios()
     if isinstance(source, str) and source in shipped:
@@ -78,6 +96,10 @@ def _locate(source: str | Path) -> Path:
         return path
     if source in (*BENCHMARKS, "gym"):
         raise UserError(f"env={source} has no specialists, so this command cannot use it")
+    if re.fullmatch(r"[\w./:-]+-v\d+", str(source)):
+        raise UserError(
+            f"no scenario named {source}; to train on a Gymnasium environment, write env=gym env.id={source}"
+        )
     if path.suffix or len(path.parts) > 1:
         raise UserError(f"no scenario file at {path}")
     raise UserError(

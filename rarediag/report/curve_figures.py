@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
-from rarediag.report.drawing import BLACK, BLUE, GREY, VERMILION, line_styles, sheet
+from rarediag.report.drawing import BLACK, BLUE, GREY, VERMILION, Look, sheet
+from rarediag.stats import trailing_mean
 
 if TYPE_CHECKING:
     from rarediag.runs.results import Group
@@ -18,30 +19,35 @@ _MOMENTS = ("mean", "variance")
 _PANEL_SIZE = (5.5, 4.2)
 
 
-def run_curves(title: str, curves: Mapping[str, Any], summary: Summary) -> bytes:
+def run_curves(title: str, curves: Mapping[str, Any], summary: Summary, window: int) -> bytes:
     with sheet(title, columns=2, size=_PANEL_SIZE) as drawing:
         for panel, moment in zip(drawing.panels, _MOMENTS, strict=True):
             steps, smooth, exact = curves["step"], curves[f"reward_{moment}_smooth"], curves[f"exact_reward_{moment}"]
-            panel.plot(steps, smooth, color=BLUE, linewidth=2.2, label="sampled, smoothed")
+            label = f"sampled, mean of {window} points" if window > 1 else "sampled"
+            panel.plot(_middles(steps, window), smooth, color=BLUE, linewidth=2.2, label=label)
             if not np.isnan(exact).all():
                 panel.plot(steps, exact, color=VERMILION, linewidth=0.6, label="exact")
             _finish(panel, moment, summary, own_objective=True)
     return drawing.png
 
 
-def group_curves(title: str, groups: Sequence["Group"]) -> bytes:
-    """The smoothed curves' mean over seeds, with its 95% interval. A star marks the optimum of a group's objective."""
+def group_curves(title: str, groups: Sequence["Group"], looks: Mapping[str, Look]) -> bytes:
+    """The smoothed curves' mean over seeds, with its spread. A dot marks the final policies, a star their optimum."""
     lengths = [group.typical.settings.steps for group in groups]
     starred = [group for group in groups if group.typical.summary.get("objective", {}).get("name", "mean") != "mean"]
     with sheet(title, columns=2, size=_PANEL_SIZE) as drawing:
         for panel, moment in zip(drawing.panels, _MOMENTS, strict=True):
-            for group, style in zip(groups, line_styles(), strict=False):
+            for group in groups:
+                colour, dashes, _ = looks[group.label]
                 steps, mean, (low, high) = group.band(f"reward_{moment}_smooth")
-                panel.plot(steps, mean, label=group.label, linewidth=1.4, **style)
-                panel.fill_between(steps, low, high, color=style["color"], alpha=0.18, linewidth=0)
+                middles = _middles(steps, group.typical.settings.window)
+                panel.plot(middles, mean, label=group.label, linewidth=1.4, color=colour, linestyle=dashes)
+                panel.plot(steps[-1], group.final(f"reward_{moment}"), "o", color=colour, markersize=5)
+                panel.fill_between(middles, low, high, color=colour, alpha=0.18, linewidth=0)
                 if any(group is other for other in starred):
                     optimum = _as_reward(group.typical.summary["optimum"], moment)
-                    panel.plot(1.04 * steps[-1], optimum, "*", color=style["color"], markersize=9)
+                    panel.plot(1.04 * steps[-1], optimum, "*", color=colour, markersize=9)
+            panel.plot([], [], "o", color=GREY, markersize=5, label="final policies")
             if starred:
                 proven = all(group.typical.summary["optimum"]["proven"] for group in starred)
                 panel.plot([], [], "*", color=GREY, label=f"{'optimum' if proven else 'best found'} for its own aim")
@@ -49,6 +55,11 @@ def group_curves(title: str, groups: Sequence["Group"]) -> bytes:
                 panel.set_xscale("log")
             _finish(panel, moment, groups[0].typical.summary, own_objective=False)
     return drawing.png
+
+
+def _middles(steps: Any, window: int) -> np.ndarray:
+    """Where a smoothed point belongs: amid the steps that it averages. At the last of them it would lag the policy."""
+    return trailing_mean(np.asarray(steps), window)
 
 
 def _finish(panel: Axes, moment: str, summary: Summary, own_objective: bool) -> None:

@@ -2,10 +2,10 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import cycle, product
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -76,6 +76,22 @@ def sheet(title: str, columns: int = 1, rows: int = 1, size: tuple[float, float]
         drawing = Sheet(title, columns, rows, size)
         yield drawing
         drawing.finish()
+
+
+class Look(NamedTuple):
+    """How one policy or setting is drawn, in every figure that shows it."""
+
+    colour: str
+    dashes: Any = "-"
+    marker: str = "o"
+
+
+def looks_of(labels: Iterable[str]) -> dict[str, Look]:
+    styles = zip(cycle(product(("-", "--", "-.", (0, (1, 1))), COLOURS)), cycle(MARKERS))
+    looks = {
+        label: Look(colour, dashes, marker) for label, ((dashes, colour), marker) in zip(labels, styles, strict=False)
+    }
+    return looks | {"wandering": Look(GREY, ":", "X")}
 
 
 def line_styles() -> Iterator[dict[str, Any]]:

@@ -1,7 +1,6 @@
 """Figures of what happens to patients."""
 
 from collections.abc import Mapping, Sequence
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -9,13 +8,19 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from rarediag.evaluation.distribution import Distribution
 from rarediag.planning.orders.planner import Frontier
-from rarediag.report.drawing import BLACK, BLUE, COLOURS, GREY, MARKERS, VERMILION, line_styles, sheet, shortened
+from rarediag.report.drawing import BLACK, BLUE, GREY, VERMILION, Look, looks_of, sheet, shortened
 
 MOST_PANELS = 12
 
 
-def frontier_figure(title: str, frontier: Frontier, marks: Mapping[str, Sequence[tuple[float, float]]]) -> bytes:
+def frontier_figure(
+    title: str,
+    frontier: Frontier,
+    marks: Mapping[str, Sequence[tuple[float, float]]],
+    looks: Mapping[str, Look] | None = None,
+) -> bytes:
     """`marks` are labelled lists of (mean, variance)."""
+    looks = looks or looks_of(marks)
     best = frontier.points[0].cost
     points = np.array([(point.cost.mean, point.cost.variance) for point in frontier.points])
     dominated = np.array([best.dominates(point.cost) for point in frontier.points])
@@ -26,25 +31,27 @@ def frontier_figure(title: str, frontier: Frontier, marks: Mapping[str, Sequence
         panel.plot(*points[~dominated].T, "o", color=BLACK, markersize=4, label=name)
         if dominated.any():
             panel.plot(*points[dominated].T, "x", color=GREY, markersize=4, label="on it, but dominated")
-        for (label, places), colour, marker in zip(marks.items(), cycle(COLOURS), cycle(MARKERS), strict=False):
-            colour = GREY if label == "wandering" else colour
+        for label, places in marks.items():
+            colour, _, marker = looks[label]
             style: dict[str, Any] = {"markersize": 9, "markerfacecolor": "none", "markeredgewidth": 1.5}
             panel.plot(*np.transpose(places), marker, color=colour, label=label, **style)
         panel.set(xlabel="mean cost", ylabel="variance of the cost")
     return drawing.png
 
 
-def diagnosed_figure(title: str, by_consultation: Mapping[str, np.ndarray]) -> bytes:
+def diagnosed_figure(
+    title: str, by_consultation: Mapping[str, np.ndarray], looks: Mapping[str, Look] | None = None
+) -> bytes:
     """The first curve is drawn broad and pale, so that one which equals it stays visible."""
+    looks = looks or looks_of(by_consultation)
     with sheet(title) as drawing:
         (panel,) = drawing.panels
-        styles = line_styles()
         for i, (label, shares) in enumerate(by_consultation.items()):
+            colour, dashes, marker = looks.get(label, Look(BLACK))
             if i == 0:
-                style: dict[str, Any] = {"color": BLACK, "alpha": 0.25, "linewidth": 6}
+                style: dict[str, Any] = {"color": colour, "alpha": 0.25, "linewidth": 6}
             else:
-                style = {"color": GREY, "linestyle": ":"} if label == "wandering" else next(styles)
-                style = style | {"marker": MARKERS[i % len(MARKERS)], "markersize": 4 if len(shares) < 25 else 0}
+                style = {"color": colour, "linestyle": dashes, "marker": marker if len(shares) < 25 else "", "ms": 4}
             panel.plot(np.arange(len(shares) + 1), np.append(0, shares.cumsum()), label=label, **style)
         panel.set(xlabel="consultation k", ylabel="share diagnosed by consultation k", ylim=(0, 1.02))
         panel.xaxis.set_major_locator(MaxNLocator(integer=True))

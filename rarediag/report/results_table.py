@@ -24,21 +24,30 @@ def results_table(study: Study) -> Table:
     if summary["regret"] is not None:
         header += ["regret", "optimal", "steps", "seconds"]
         rows = [cells + _against_optimum(row) for cells, row in zip(rows, figures.values(), strict=True)]
+        where = " in the network" if "log" in summary else ""
+        note += f" Regret is against the optimum of each setting's own objective{where}."
+        if any(map(_brackets, figures.values())):
+            note += f" Where seeds differ, brackets give the {study.spreads}."
         note += (
-            f" Regret is against the optimum of each setting's own objective{' in the network' * ('log' in summary)}, "
-            "with a 95% bootstrap interval. Steps and seconds are those after which the policy stays optimal: medians "
-            "over the seeds that get there."
+            " Steps and seconds are those after which the policy stays optimal: medians over the seeds that get there."
         )
         if not all(row["optimum_proven"] for row in figures.values()):
             note += " Not every optimum is proven, so regret is against the best order found."
+    if untrained := [group.label for group in study.groups if not all(run.summary["updates"] for run in group.runs)]:
+        note += f" Untrained, since there were too few steps for one update: {', '.join(untrained)}."
     return Table(f"Final policies on {subject(study.name, {})}", header, rows, note)
 
 
-def _against_optimum(row: Mapping[str, Any]) -> list[str]:
+def _brackets(row: Mapping[str, Any]) -> str:
+    """Seeds that agree say nothing of how far the next one might fall."""
     low, high = (percent(row[key]).rstrip("%") for key in ("regret_low", "regret_high"))
+    return "" if low == high else f" ({low}–{high})"
+
+
+def _against_optimum(row: Mapping[str, Any]) -> list[str]:
     reached = [f"{row['reached_step']:,.0f}", f"{row['reached_seconds']:.2f}"] if row["share_reached"] else ["–", "–"]
     return [
-        percent(row["regret"]) + (f" ({low}–{high})" if row["seeds"] > 1 else ""),
+        percent(row["regret"]) + _brackets(row),
         f"{round(row['share_reached'] * row['seeds'])}/{row['seeds']}",
         *reached,
     ]

@@ -17,8 +17,7 @@ class Curves:
 
     def __init__(self, task: Task, agent: Learner) -> None:
         self._task, self._agent, self._settings = task, agent, task.settings
-        points = min(self._settings.evaluation["points"], self._settings.steps)
-        self.steps = [self._settings.steps * k // points for k in range(1, points + 1)]
+        self.steps = self._settings.curve_steps
         self.rows: list[tuple[float, ...]] = []  # the measures, the exact score, and the seconds of learning so far
         self._hint: Any = None
 
@@ -39,7 +38,7 @@ class Curves:
     def columns(self) -> dict[str, np.ndarray]:
         """The columns of curves.csv."""
         mean, variance, exact_mean, exact_variance, *_ = np.array(self.rows).T
-        window = self._settings.evaluation["window"]
+        window = self._settings.window
         return {
             "step": np.array(self.steps),
             "reward_mean": mean,

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from rarediag.agents.learner import Learner
 from rarediag.errors import UserError
-from rarediag.files.arrays import read_arrays
 from rarediag.model import load_scenario
 from rarediag.runs.folder import POLICY, Settings
+from rarediag.runs.integrity import read_policy
 from rarediag.runs.policy import Policy
 from rarediag.runs.tasks import stored_task
 
@@ -16,7 +16,7 @@ def load_agent(run: str | Path) -> Learner:
     folder = Path(run)
     if ":" in (Settings.read(folder).env["id"] or ""):  # Gymnasium would import what stands before the colon
         raise UserError(f"{folder} names a module in env.id, and loading a policy imports none")
-    stored = read_arrays(folder / POLICY)
+    stored = read_policy(folder)
     try:
         agent = stored_task(folder).new_agent()
         agent.load_weights(stored["weights"])

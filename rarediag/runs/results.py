@@ -18,9 +18,10 @@ from rarediag.nested import typed
 from rarediag.planning.assessment import Yardstick
 from rarediag.planning.budget import Budget
 from rarediag.planning.orders.planner import Frontier
-from rarediag.runs.folder import CURVES, MANIFEST, Settings, is_finished
+from rarediag.runs.folder import MANIFEST, Settings, is_finished
+from rarediag.runs.integrity import check_old_scenario, read_curves, read_summary
 from rarediag.runs.sweep import error_of, read_jobs, varying_keys
-from rarediag.stats import bootstrap_interval
+from rarediag.stats import FEWEST_FOR_BOOTSTRAP, spread, spread_name
 
 FRONTIER_SECONDS = 1.0
 
@@ -35,11 +36,14 @@ class Run:
 
     @classmethod
     def read(cls, name: str, folder: Path) -> "Run":
-        try:
-            curves = pd.read_csv(folder / CURVES, dtype=float).astype({"step": int})
-        except (ValueError, KeyError):
-            raise UserError(f"{folder / CURVES} is damaged") from None
-        return cls(name, folder, Settings.read(folder), store.read_record(folder / store.SUMMARY), curves)
+        settings, summary = Settings.read(folder), read_summary(folder)
+        curves = pd.DataFrame(read_curves(folder, settings, summary)).astype({"step": int})
+        return cls(name, folder, settings, summary, curves)
+
+    @property
+    def measure(self) -> str:
+        """What `mean` and `variance` are of: a cost, which should be low, or a reward."""
+        return "cost" if self.settings.kind == "pathways" else "reward"
 
     @property
     def figures(self) -> dict[str, Any]:
@@ -92,21 +96,28 @@ class Group:
         return sorted(self.runs, key=lambda run: run.rank)[len(self.runs) // 2]
 
     def band(self, column: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The steps, the mean of a curve over seeds, and its interval (2, steps)."""
+        """The steps, the mean of a curve over seeds, and its spread (2, steps)."""
         values = np.array([run.curves[column] for run in self.runs])
-        return self.runs[0].curves["step"].to_numpy(), values.mean(axis=0), bootstrap_interval(values)
+        return self.runs[0].curves["step"].to_numpy(), values.mean(axis=0), spread(values)
+
+    def final(self, column: str) -> float:
+        """The last point of a curve, exact where that is known, as a mean over seeds."""
+        last = pd.DataFrame([run.curves.iloc[-1] for run in self.runs])
+        return float(last[f"exact_{column}"].fillna(last[column]).mean())
 
     @cached_property
     def figures(self) -> dict[str, Any]:
         """Means over seeds. The steps and seconds to the optimum are medians over the seeds that reach it."""
         runs = pd.DataFrame([run.figures for run in self.runs])
-        low, high = bootstrap_interval(runs["regret"].to_numpy())
+        low, high = spread(runs["regret"].to_numpy())
         reached = runs.dropna(subset="reached_step")
         return {
             "seeds": len(runs),
+            "measure": self.runs[0].measure,
             **runs.filter(["mean", "variance", "p90", "cvar", "training_return", "regret"]).mean(),
             "regret_low": low,
             "regret_high": high,
+            "regret_interval": spread_name(len(runs)),
             "optimum_proven": runs["optimum_proven"].all(),
             "share_reached": len(reached) / len(runs),
             **reached[["reached_step", "reached_seconds"]].median(),
@@ -124,6 +135,13 @@ class Pathway:
     among: int
     by_disease: dict[str, Any]
 
+    @property
+    def caption(self) -> str:
+        """It is one run's, and a figure must not pass it off as its setting's."""
+        return (
+            f"{self.label}, seed {self.run.settings.seed} (best of {self.among} runs)" if self.among > 1 else self.label
+        )
+
 
 @dataclass(frozen=True)
 class Study:
@@ -138,7 +156,9 @@ class Study:
 
     @cached_property
     def yardstick(self) -> Yardstick:
-        return Yardstick(load_scenario(self.groups[0].runs[0].folder))
+        folder = self.groups[0].runs[0].folder
+        check_old_scenario(folder)
+        return Yardstick(load_scenario(folder))
 
     @cached_property
     def frontier(self) -> Frontier:
@@ -161,9 +181,15 @@ class Study:
         scenario, best = self.yardstick.scenario, self.yardstick.optimum(MEAN)
         return {
             "best mean" if best.proven else "best mean found": best.cost.shares,
-            **{p.label: order_outcomes(scenario, self._order(p.run)).by_consultation for p in self.pathways},
+            **{p.caption: order_outcomes(scenario, self._order(p.run)).by_consultation for p in self.pathways},
             "wandering": self.yardstick.wandering.by_consultation,
         }
+
+    @property
+    def spreads(self) -> str:
+        """What the bands and the brackets show, which depends on the number of seeds."""
+        names = sorted({spread_name(len(group.runs)) for group in self.groups} - {""})
+        return f" or, with under {FEWEST_FOR_BOOTSTRAP} seeds, the ".join(names)
 
     def _order(self, run: Run) -> list[int]:
         return self.yardstick.scenario.indices(run.summary["order"])
@@ -187,7 +213,7 @@ class Results:
 
     def by_job(self) -> pd.DataFrame:
         return pd.DataFrame(
-            {"job": run.name, **group.keys, "seed": run.settings.seed, **run.figures}
+            {"job": run.name, **group.keys, "seed": run.settings.seed, "measure": run.measure, **run.figures}
             for group in self.groups
             for run in group.runs
         )
@@ -197,6 +223,7 @@ class Results:
 
 
 def read_results(folder: Path) -> Results:
+    """A damaged file is an error, not a missing job, so that no report is replaced by a poorer one."""
     if (folder / MANIFEST).exists():
         jobs = read_jobs(folder)
         folders = {name: folder / name for name in jobs}
@@ -207,13 +234,10 @@ def read_results(folder: Path) -> Results:
 
     runs, missing = [], {}
     for name, path in folders.items():
-        try:
-            if is_finished(path):
-                runs.append(Run.read(name, path))
-            else:
-                missing[name] = error_of(path) or "not finished"
-        except (UserError, OSError) as error:
-            missing[name] = str(error)
+        if is_finished(path):
+            runs.append(Run.read(name, path))
+        else:
+            missing[name] = error_of(path) or "not finished"
 
     return Results(_studies(runs, varying_keys(list(jobs.values()))), missing)
 
@@ -235,7 +259,7 @@ def _studies(runs: list[Run], varying: list[str]) -> list[Study]:
 def _tells(key: str, settings: Settings) -> bool:
     """Whether a label needs this swept key. A switch or a word that stands at its default goes without saying."""
     value = settings.flat().get(key)
-    if value is None or key.startswith("env."):
+    if value is None or key.startswith("env.") or key in ("algo.risk", "algo.eta"):
         return False
     default = describe_algorithm(settings.algo["name"]).defaults(settings.kind).get(key.removeprefix("algo."))
     return value != default or not isinstance(value, bool | str)

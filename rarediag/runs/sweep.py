@@ -8,10 +8,10 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from rarediag.errors import UserError
+from rarediag.errors import DamagedFile, UserError
 from rarediag.files import store
 from rarediag.nested import typed
-from rarediag.runs.folder import MANIFEST, Settings, refuse_changes
+from rarediag.runs.folder import MANIFEST, WINDOW, Settings, refuse_changes
 
 _DEPENDENT = ("algo.", "evaluation.", "steps", "n_envs")
 ERROR = "error.txt"  # in the folder of a job that failed
@@ -45,26 +45,41 @@ def named_jobs(jobs: Sequence[Settings]) -> dict[str, Settings]:
 
 
 def read_jobs(folder: Path) -> dict[str, Settings]:
+    path = folder / MANIFEST
     try:
-        jobs = {name: Settings(**job) for name, job in store.read_record(folder / MANIFEST)["jobs"].items()}
-    except (KeyError, TypeError, AttributeError):
-        raise UserError(f"{folder / MANIFEST} is damaged") from None
+        jobs = {name: Settings.stored(job, path) for name, job in store.read_record(path)["jobs"].items()}
+    except (DamagedFile, KeyError, AttributeError):
+        raise DamagedFile(path, "repeat the sweep's train command, which writes it again") from None
     if any(not re.fullmatch(r"\w[\w.-]*", name) for name in jobs):
-        raise UserError(f"{folder / MANIFEST} names a job outside its folder")
+        raise UserError(f"{path} names a job outside its folder")
     return jobs
 
 
 def bind_sweep(folder: Path, jobs: dict[str, Settings]) -> dict[str, Settings]:
     """Make `folder` the home of these jobs, unless it is already, and return them by their names there."""
-    if (folder / MANIFEST).exists():
-        stored = read_jobs(folder)
-        refuse_changes(folder, (job.flat() for job in stored.values()), (job.flat() for job in jobs.values()))
-        if set(map(repr, stored.values())) != set(map(repr, jobs.values())):
-            raise UserError(f"{folder} was started with other algo. settings; repeat them or give another out=")
-        return stored
-    store.require_empty(folder)
+    if not (folder / MANIFEST).exists():
+        store.require_empty(folder)
+    else:
+        try:
+            stored = read_jobs(folder)
+        except DamagedFile:  # each job's folder holds its settings too
+            begun = {path.parent.name: Settings.read(path.parent) for path in folder.glob(f"*/{store.CONFIG}")}
+            if not begun:
+                store.require_empty(folder)
+            _refuse_other_jobs(folder, begun, {name: jobs[name] for name in begun if name in jobs} or jobs)
+        else:
+            _refuse_other_jobs(folder, stored, jobs)
+            return stored
     store.write_record(folder / MANIFEST, {"jobs": {name: asdict(job) for name, job in jobs.items()}})
     return jobs
+
+
+def _refuse_other_jobs(folder: Path, stored: dict[str, Settings], asked: dict[str, Settings]) -> None:
+    before, now = ([job.flat() for job in jobs.values()] for jobs in (stored, asked))
+    refuse_changes(folder, before, now)
+    old, new = ({repr(sorted((job | {WINDOW: None}).items())) for job in jobs} for jobs in (before, now))
+    if old != new:
+        raise UserError(f"{folder} was started with other algo. settings; repeat them or give another out=")
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from rarediag.errors import Stopped, UserError
+from rarediag.errors import DamagedFile, Stopped
 from rarediag.files import store
-from rarediag.files.arrays import DamagedFile, read_arrays, write_arrays
+from rarediag.files.arrays import read_arrays, write_arrays
 from rarediag.runs.curves import Curves
 from rarediag.runs.folder import CHECKPOINT, CURVES, POLICY, VERSIONS
+from rarediag.runs.integrity import checksums
 from rarediag.runs.tasks import stored_task
 
 PACKAGES = ("rarediag", "torch", "stable-baselines3", "sb3-contrib", "gymnasium", "numpy", "numba", "hydra-core")
@@ -65,6 +66,7 @@ class Training:
             "training_return": agent.training_return,
             "resumed_from_step": resumed_from_step,
             "reached": self.curves.reached(best_score),
+            "files": checksums(self.folder),
         }
 
     @property
@@ -107,7 +109,7 @@ class Training:
         try:
             state = read_arrays(self.folder / CHECKPOINT)
         except DamagedFile as error:
-            raise UserError(f"{error}; delete it, and the run starts again and gives the same results") from None
+            raise DamagedFile(error.path, "delete it to start the run again, with the same results") from None
         self.agent.restore(state["agent"])
         self.curves.restore(state["curves"])
         self.seconds = state["seconds"]

@@ -9,6 +9,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from rarediag.commands import sweep
+from rarediag.runs.sweep import Launch
+
 SERIAL = "train -m hydra/launcher=basic env=doctors5 steps=2048 evaluation.points=8"
 LONG = "train -m env=doctors5 algo=dqn seed=0,1,2 steps=96000 evaluation.points=20"
 
@@ -114,3 +117,28 @@ def test_through_submitit(rarediag):
     rarediag(f"{SERIAL.replace('basic', 'submitit_local')} algo=a2c seed=0,1 out=cluster")
     assert len(curves("serial")) == 2
     assert curves("cluster") == curves("serial")
+
+
+@pytest.mark.parametrize("launcher", ["basic", "joblib"])
+def test_ctrl_c_hands_the_launcher_no_more_jobs(launcher):
+    process = start(f"train -m hydra/launcher={launcher} algo=sarsa env=doctors5 steps=100000000 seed=range(40) out=s")
+    wait_for(process, "s/.launch-*")
+    os.killpg(process.pid, signal.SIGINT)
+    stderr = process.communicate()[1]
+    assert (process.returncode, "Stopping" in stderr, "Traceback" in stderr) == (130, True, False)
+
+
+def test_a_queue_runs_out_when_its_launch_closes(tmp_path):
+    launch, taken = Launch.open(tmp_path), []
+    for job in sweep._Queue(["a", "b", "c"], launch):
+        taken += job
+        launch.close()
+    assert taken == ["job='a'"]
+
+
+def test_a_cluster_gets_arrays_of_a_size_that_it_takes(rarediag, monkeypatch):
+    arrays = []
+    monkeypatch.setattr(sweep, "_ARRAY_SIZE", 2)
+    monkeypatch.setattr(sweep.Sweep, "_submit", lambda self, names: arrays.append(names))
+    rarediag(f"{SERIAL.replace('basic', 'slurm')} algo=sarsa seed=range(5) out=s", ok=False)
+    assert arrays == [["seed-0", "seed-1"], ["seed-2", "seed-3"], ["seed-4"]]

@@ -1,5 +1,7 @@
 import errno
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -7,8 +9,11 @@ import pandas as pd
 import pytest
 import yaml
 
+from rarediag.commands import terminal
 from rarediag.files import store
 from rarediag.model import load_scenario
+from rarediag.report.tables import Table
+from rarediag.runs.loading import load_agent
 from tests import truth
 
 QUICK = "train env=doctors5 algo=dqn steps=1500 evaluation.points=5"
@@ -54,6 +59,9 @@ def test_what_a_run_writes_and_prints(rarediag, summary):
         ("algo.learning_rate=0", "positive"),
         ("env=clinic.yaml", "no scenario file at clinic.yaml"),
         ("env=doctor10", "did you mean 'doctors10'"),
+        ("env=CartPole-v1", "env=gym env.id=CartPole-v1"),
+        ("algo=sac", "choose from a2c, c51"),
+        ("env=choice(doctors5,doctors10)", "add -m"),
         ("env.draw=never", "per_visit or once"),
         ("hydra.run.dir=x", "out="),
         ("hydra/launcher=nope", "nope"),
@@ -114,6 +122,8 @@ def test_a_users_own_preset(rarediag, refusal):
     assert (config["algo"]["n_epochs"], config["env"]["name"]) == (9, "doctors5")
     Path("mine/experiment/nine.yaml").write_text(preset.replace("n_epochs", "n_epoch"))
     assert "did you mean 'n_epochs'" in refusal("train --config-dir mine experiment=nine")
+    Path("mine/experiment/nine.yaml").write_text(preset + "hydra: {run: {dir: elsewhere}}")
+    assert "hydra.run.dir has no effect" in refusal("train --config-dir mine experiment=nine")
 
 
 @pytest.mark.parametrize("algo", ["dqn", "ppo"])
@@ -141,3 +151,56 @@ def test_a_full_disk_and_a_damaged_checkpoint(rarediag, monkeypatch):
     Path("run/checkpoint.safetensors").unlink()
     rarediag(f"{QUICK} out=run")
     assert Path("run/curves.csv").read_bytes() == curves
+
+
+def test_alpha_changes_what_is_learned(rarediag, summary):
+    # Seeing `gamble` first costs 1 or 11, for a mean of 5 and a deviation of 4.9. Seeing `sure` first costs 10.
+    rules = "[{seen: [gamble], chance: 0.6}, {seen: [sure], chance: 1}]"
+    diseases = f"diseases: [{{name: d, prevalence: 1, rules: {rules}}}]"
+    Path("c.yaml").write_text(f"specialists: [gamble, sure]\ncosts: {{gamble: 1, sure: 10}}\n{diseases}")
+    for alpha, first, score in (0, "gamble", 5), (3, "sure", 10):
+        rarediag(f"train env=c.yaml alpha={alpha} algo.n_quantiles=10 steps=16000 evaluation.points=2 out={alpha}")
+        result = summary(str(alpha))
+        assert (result["order"][0], result["score"], result["regret"]) == (first, pytest.approx(score), 0)
+
+
+def test_hyperparameters_reach_the_agent(rarediag):
+    rarediag(f"{QUICK} n_envs=3 seed=11 algo.batch_size=7 algo.gamma=0.5 out=run")
+    agent = load_agent("run")
+    assert (agent.n_envs, agent.seed, agent.batch_size, agent.gamma) == (3, 11, 7, 0.5)
+
+
+def test_a_run_with_no_update_is_not_called_learned(rarediag):
+    printed = rarediag(f"{QUICK} steps=128 out=run").out
+    assert "Untrained order" in printed
+    assert "Learned order" not in printed
+    assert "Untrained" in rarediag("report run=run").out
+
+
+@pytest.mark.parametrize(("given", "window"), [("", 3), ("evaluation.window=7", 7), ("evaluation.window=99", 30)])
+def test_the_window_follows_the_points(rarediag, given, window):
+    rarediag(f"train env=doctors5 algo=sarsa steps=3000 evaluation.points=30 {given} out=run")
+    curves = pd.read_csv("run/curves.csv")
+    assert curves["step"].tolist() == list(range(100, 3001, 100))
+    np.testing.assert_allclose(curves["reward_mean_smooth"], curves["reward_mean"].rolling(window, 1).mean())
+
+
+def test_a_choice_of_scenarios(rarediag):
+    jobs = yaml.safe_load_all(rarediag("""train -m 'env=choice(doctors5, "a, b.yaml")' --cfg job""").out)
+    assert [job["env"]["name"] for job in jobs] == ["doctors5", "a, b.yaml"]
+
+
+def test_closed_standard_streams(tmp_path, summary):
+    line = f"'{sys.executable}' -m rarediag recommend env=doctors5 out=advice >&- 2>&-"
+    subprocess.run(line, shell=True, cwd=tmp_path, check=True)
+    assert len(summary(tmp_path / "advice")["next"]) == 5
+
+
+@pytest.mark.parametrize("width", [24, 40, 200])
+def test_no_number_is_split_in_a_narrow_terminal(width, capsys, monkeypatch):
+    numbers = [f"{1234567 * k:,}" for k in range(1, 7)]
+    monkeypatch.setattr(terminal, "_console", lambda: terminal._Console(width=width))
+    terminal.show(Table("Costs", ["", *["worst 10%"] * 6], [["most needed first", *numbers]]))
+    printed = capsys.readouterr().out
+    assert set(numbers) <= set(printed.split())
+    assert max(map(len, printed.splitlines())) <= width

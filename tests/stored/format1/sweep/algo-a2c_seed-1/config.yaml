@@ -1,0 +1,28 @@
+format: 1
+env:
+  name: doctors5
+  id: null
+  draw: null
+algo:
+  net_arch:
+  - 8
+  gamma: 1.0
+  learning_rate: 0.005
+  final_rate_share: 0.02
+  name: a2c
+  max_grad_norm: 0.5
+  n_steps: 4
+  gae_lambda: 0.8
+  ent_coef: 0.1
+  vf_coef: 0.5
+  normalize_advantage: false
+  use_rms_prop: false
+alpha: 0.0
+seed: 1
+steps: 3072
+n_envs: 64
+evaluation:
+  points: 6
+  patients: 20
+  window: 50
+  stochastic: false
