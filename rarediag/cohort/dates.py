@@ -1,67 +1,198 @@
-"""Dates as people write them. Only their order matters, so visit numbers serve too."""
+"""A column of dates, all in one format, or of plain numbers such as those of visits.
+
+A day is the local one, as written: a time zone is passed over.
+"""
+
+import re
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from rarediag.cohort.cells import BLANKS
+from rarediag.errors import UserError
 from rarediag.files.sheet import Column, Sheet
 
-BLANKS = ("", "na", "n/a", "nan", "nat", "null", "none", "-")
 DAY = 86_400.0
+_YEAR = 365.25 * DAY
+_EARLIEST, _LATEST = (1902 - 1970) * _YEAR, (2250 - 1970) * _YEAR  # some anonymised logs are shifted beyond 2200
 
-_NUMBERS_THEN_YEAR = r"^(\d{1,2})[/.\- ](\d{1,2})[/.\- ](\d{4}|\d{2})\b"
-
-
-def read_times(sheet: Sheet, column: Column, dates: str | None) -> tuple[np.ndarray, bool]:
-    """Each row's time, or NaN, and whether these are seconds of the calendar rather than plain numbers."""
-    text = pd.Series(column.values, dtype="str")
-    blank = text.str.lower().isin(BLANKS)
-    if (blank | text.str.fullmatch(r"-?\d+([.,]\d+)?")).all() and not (
-        blank | text.str.fullmatch(r"(19|20)\d{6}")
-    ).all():
-        return pd.to_numeric(text.mask(blank).str.replace(",", ".")).to_numpy(dtype=float)[column.codes], False
-
-    either_way = text.str.contains(_NUMBERS_THEN_YEAR.replace("(", "(?:"))
-    times = _parse(text.mask(blank | either_way))
-    if either_way.any():
-        readings = {
-            name: np.where(either_way, _parse(_year_first(text.where(either_way), name)), times) for name in _ORDERS
-        }
-        times = readings[dates] if dates else _only_reading(sheet, column, readings, either_way.to_numpy())
-    if (unread := np.isnan(times) & ~blank.to_numpy()).any():
-        rows = unread[column.codes]
-        how = f" with dates={dates}" if dates else ""
-        sheet.refuse(rows, f"cannot read {text[column.codes[rows.argmax()]]!r} as a date{how}; write it as 2024-01-31")
-    return times[column.codes], True
+# A dash stands for any punctuation. Each format comes with the word of dates= that it needs if another fits too.
+_ISO = "%Y-%m-%d"
+_FORMATS = {
+    **dict.fromkeys([_ISO, "%Y%m%d", "%Y-%b-%d", "%Y-%m", "%Y%m", "%m-%Y", "%b-%Y", "%B-%Y"]),
+    **dict.fromkeys(["%d-%b-%Y", "%d-%B-%Y", "%d-%b-%y", "%d-%B-%y", "%d%b%Y", "%d%b%y"]),
+    **dict.fromkeys(["%b-%d-%Y", "%B-%d-%Y", "%b-%d-%y"]),
+    **dict.fromkeys(["%d-%m-%Y", "%d-%m-%y", "%d%m%Y", "%d%m%y"], "dayfirst"),
+    **dict.fromkeys(["%m-%d-%Y", "%m-%d-%y", "%m%d%Y", "%m%d%y"], "monthfirst"),
+    **dict.fromkeys(["%y-%m-%d", "%y%m%d"], "yearfirst"),
+}
+_WORDS = {"dayfirst": "day first", "monthfirst": "month first", "yearfirst": "year first"}
+_ZONE = r" ?(?:Z|[A-Z]{3,4})? ?(?:[+-]\d\d?(?::?\d\d)?)?(?:\[.*\])?"
+_CLOCK = r"(?P<hour>[01]?\d|2[0-3])[:.h](?P<minute>[0-5]\d)(?:[:.](?P<second>[0-6]\d(?:[.,]\d+)?))? ?(?P<half>[AP]M)?"
+_DAY_AND_CLOCK = rf"(?is)^(?P<day>.*?)(?:[T ,:_]+{_CLOCK}{_ZONE})?$"
+_COMPACT = r"^((?:19|20)\d{6})T?(\d\d)(\d\d)(?:\d\d(?:\.\d+)?)?(?:Z|[+-]\d{4})?$"  # as in HL7 messages
+_NUMBER = r"-?\d+([.,]\d+)?"
+_MARKER = r"-?9{2,}|-1|0|2958465"  # numbers that may be placeholders; the last is Excel's 9999-12-31
 
 
-_ORDERS = {"dayfirst": r"\3-\2-\1", "monthfirst": r"\3-\1-\2"}
+class Times(NamedTuple):
+    """Each row's time. It is NaN where the cell is empty or holds a placeholder."""
+
+    values: np.ndarray
+    is_calendar: bool  # seconds since 1970 on the local clock, rather than plain numbers
+
+    @property
+    def days(self) -> np.ndarray:
+        return np.floor(self.values / DAY) if self.is_calendar else self.values
 
 
-def _year_first(text: pd.Series, order: str) -> pd.Series:
-    text = text.str.replace(_NUMBERS_THEN_YEAR, _ORDERS[order], regex=True)
-    return text.str.replace(r"^([0-6]\d)-", r"20\1-", regex=True).str.replace(r"^(\d\d)-", r"19\1-", regex=True)
+def read_times(sheet: Sheet, column: Column, dates: str | None) -> Times:
+    """`dates` is a word that settles the order of day, month and year, or a pattern, or "number"."""
+    column = column.respelt(pc.if_else(_is_blank(column.values), "", column.values))
+    if dates == "number" or (not _is_pattern(dates) and _holds_numbers(column)):
+        return Times(_numbers(sheet, column, doubt=dates is None), False)
+    if dates and re.search("%[HI]", dates) and not _is_iso(column, dates):
+        without_zone = pc.replace_substring_regex(column.values, r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|[+-]\d\d:?\d\d)$", r"\1")
+        days, clock = column.respelt(without_zone), np.zeros(len(column.codes))
+    else:
+        days, clock = _split(column)
+    seconds = _days(sheet, days, dates)
+    seconds[_placeholders(seconds)] = np.nan
+    return Times(seconds[days.codes] + clock, True)
 
 
-def _parse(text: pd.Series) -> np.ndarray:
-    times = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
-    # The general parser is slow, would swap a month of 13 with its day, and would make a date of "May" alone.
-    spelt = times.isna() & text.str.contains(r"\d\W*[^\W\d]{2}|[^\W\d]{3}\W*\d", na=False)
-    spelt &= ~text.str.contains(r"^\d{4}-(?:1[3-9]|[23]\d)", na=False)
-    seconds = _seconds(times)
-    seconds[spelt] = _seconds(pd.to_datetime(text[spelt], format="mixed", errors="coerce", utc=True))
+def _is_blank(values: pa.Array) -> pa.Array:
+    return pc.is_in(pc.utf8_lower(values), pa.array(BLANKS, values.type))
+
+
+def _is_pattern(dates: str | None) -> bool:
+    return "%" in (dates or "")
+
+
+def _is_iso(column: Column, pattern: str) -> bool:
+    """Whether a pattern is meant for the other file, as it is where this one is typed or in the standard form."""
+    standard = pc.all(pc.match_substring_regex(column.values, r"^(\d{4}-\d\d-\d\d|$)")).as_py()
+    return standard and not pattern.startswith("%Y-%d")
+
+
+def _series(column: Column) -> pd.Series:
+    return pd.Series(column.values, dtype="str")
+
+
+def _holds_numbers(column: Column) -> bool:
+    """Digits are dates if most of them can be, since 21022022 does not sort as a number."""
+    text = _series(column)
+    text = text[text != ""]
+    if 2 * text.str.fullmatch(_NUMBER).sum() <= len(text):
+        return False
+    text = text[~text.str.fullmatch(_MARKER)]
+    sample = text.iloc[:: 1 + len(text) // 1000]
+    if not (sample.str.len() >= 6).any():  # spreadsheets and SAS count days in five digits
+        return True
+    sample = _plain(sample.str.replace(_COMPACT, r"\1", regex=True))
+    return all(2 * _is_credible(_parse(sample, form)).sum() <= len(sample) for form in _FORMATS if "-" not in form)
+
+
+def _numbers(sheet: Sheet, column: Column, doubt: bool) -> np.ndarray:
+    text = _series(column)
+    if (unread := ~text.str.fullmatch(f"({_NUMBER})?").to_numpy()).any():
+        row = int(unread[column.codes].argmax())
+        sheet.refuse_row(row, f"cannot read {column.text(row)!r} as a number, which the other rows hold for a date")
+    grouped, whole = text.str.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}"), text.str.fullmatch(r"-?\d+")
+    if doubt and grouped.any() and whole.any() and (grouped | whole | (text == "")).all():
+        row = int(grouped.to_numpy()[column.codes].argmax())
+        sheet.refuse_row(row, f"{column.text(row)} may be thousands; remove the mark, or set dates=number for decimals")
+    numbers = np.array(pd.to_numeric(text.mask(text == "").str.replace(",", ".")), dtype=float)
+    marker = text.str.fullmatch(_MARKER).to_numpy()
+    if len(others := numbers[~marker & ~np.isnan(numbers)]) >= 3:
+        numbers[marker & _far_from(others, numbers, 5 * np.ptp(others))] = np.nan
+    return numbers[column.codes]
+
+
+def _split(column: Column) -> tuple[Column, np.ndarray]:
+    """The text of each row's day, and the seconds since its midnight."""
+    parts = pc.extract_regex(pc.replace_substring_regex(column.values, _COMPACT, r"\1 \2:\3"), _DAY_AND_CLOCK)
+
+    def number(name: str) -> np.ndarray:
+        text = pc.replace_substring(parts.field(name), ",", ".")
+        return np.asarray(pc.if_else(pc.equal(text, ""), "0", text).cast(pa.float64()))
+
+    half = pc.utf8_upper(parts.field("half"))
+    hour = np.where(pc.equal(half, ""), number("hour"), number("hour") % 12 + 12 * np.asarray(pc.equal(half, "PM")))
+    clock = 3600 * hour + 60 * number("minute") + number("second")
+    return column.respelt(parts.field("day")), clock[column.codes]
+
+
+def _days(sheet: Sheet, days: Column, dates: str | None) -> np.ndarray:
+    """Each distinct text in the one format that fits most of them. If two fit and differ, only the user knows."""
+    text = _series(days)
+    if dates and _is_pattern(dates) and not _is_iso(days, dates):
+        forms = [re.sub(" ?%[zZ]|Z$", "", dates)]
+    else:
+        text = _plain(text)
+        forms = [form for form, word in _FORMATS.items() if word is None or dates in (None, word)]
+    readings = _best_readings(text, forms)
+    (form, seconds), *rivals = readings.items()
+    empty = text.str.fullmatch(r"[0\W]*|[9\W]*").to_numpy()  # MySQL's 0000-00-00, for one
+    if (unread := np.isnan(seconds) & ~empty).any():
+        row = int(unread[days.codes].argmax())
+        problem = f"cannot read {days.text(row)!r} as a date{f' with dates={dates}' if dates else ''}"
+        if np.isnan(seconds).all():
+            sheet.refuse_row(row, f"{problem}; write it as 2024-01-31, or give a pattern such as dates=%d.%m.%Y")
+        example = days.values[int(np.isnan(seconds).argmin())].as_py()
+        sheet.refuse_row(row, f"{problem}; the column has one format, that of {example!r}")
+    for rival, other in rivals:
+        if (differs := (seconds != other) & ~np.isnan(seconds)).any():
+            row = int(differs[days.codes].argmax())
+            orders = [_WORDS.get(_FORMATS[each] or "", each) for each in (form, rival)]
+            keys = [f"dates={_FORMATS[each] or each}" for each in readings]
+            sheet.refuse_row(row, f"{days.text(row)!r} could be {' or '.join(orders)}; set {' or '.join(keys)}")
     return seconds
 
 
-def _seconds(times: pd.Series) -> np.ndarray:
-    return np.array((times - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds())
+def _best_readings(text: pd.Series, forms: list[str]) -> dict[str, np.ndarray]:
+    """A sample rules out most formats, so that a wrong column of a million values is refused quickly."""
+    sample = text.iloc[:: 1 + len(text) // 200]
+    try:
+        likely = [form for form in forms if _is_credible(_parse(sample, form)).any()] or forms[:1]
+    except (ValueError, re.error) as error:
+        raise UserError(f"dates={forms[0]} is no pattern of Python's strptime: {error}") from None
+    readings = {form: _parse(text, form) for form in likely}
+    fits = {form: _is_credible(seconds).sum() for form, seconds in readings.items()}
+    return {form: seconds for form, seconds in readings.items() if fits[form] == max(fits.values())}
 
 
-def _only_reading(sheet: Sheet, column: Column, readings: dict[str, np.ndarray], doubtful: np.ndarray) -> np.ndarray:
-    """The reading under which more dates exist. If both are as good and they differ, only the user knows."""
-    day_first, month_first = readings.values()
-    day_misses, month_misses = np.isnan(day_first[doubtful]).sum(), np.isnan(month_first[doubtful]).sum()
-    if day_misses == month_misses == 0 and not np.array_equal(day_first, month_first, equal_nan=True):
-        rows = (doubtful & (day_first != month_first))[column.codes]
-        example = column.values[column.codes[rows.argmax()]].as_py()
-        sheet.refuse(rows, f"{example!r} could be day first or month first; set dates=dayfirst or dates=monthfirst")
-    return day_first if day_misses <= month_misses else month_first
+def _plain(text: pd.Series) -> pd.Series:
+    """Without weekdays and the th of 4th, and with a dash for any punctuation."""
+    text = text.str.replace(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+", "", regex=True)
+    text = text.str.replace(r"(?i)(\d)(st|nd|rd|th)\b", r"\1", regex=True)
+    return text.str.replace(r"[-/.,_ ]+", "-", regex=True).str.removesuffix("-")
+
+
+def _parse(text: pd.Series, form: str) -> np.ndarray:
+    if re.fullmatch("(%[Yymd])+", form):  # a spreadsheet drops the first zero, and strptime would take any width
+        width = len(form) + 2 * form.count("Y")
+        text = text.where(text.str.len().between(width - 1, width)).str.zfill(width)
+    text = text.mask(text.isin(["now", "today"]))  # which pandas reads whatever the format
+    times = pd.to_datetime(text, format=form, errors="coerce").to_numpy("datetime64[s]")
+    return np.where(np.isnat(times), np.nan, times.astype(np.int64))
+
+
+def _is_credible(seconds: np.ndarray) -> np.ndarray:
+    return (seconds >= _EARLIEST) & (seconds <= _LATEST)
+
+
+def _placeholders(seconds: np.ndarray) -> np.ndarray:
+    """Dates such as 9999-12-31 and 1900-01-01, and any turn of a year, such as 1970-01-01, far from all other dates."""
+    credible = _is_credible(seconds)
+    day = np.where(credible, seconds, 0).astype("datetime64[s]").astype("datetime64[D]")
+    at_turn = (day - 1).astype("datetime64[Y]") != (day + 1).astype("datetime64[Y]")
+    others = seconds[credible & ~at_turn]
+    return ~credible | (at_turn & _far_from(others, seconds, 10 * _YEAR)) if len(others) else ~credible
+
+
+def _far_from(others: np.ndarray, values: np.ndarray, gap: float) -> np.ndarray:
+    return (values < others.min() - gap) | (values > others.max() + gap)

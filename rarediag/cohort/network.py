@@ -53,7 +53,9 @@ def fit_network(cohort: Cohort, estimator: Estimator, used: np.ndarray | None = 
     elif len(layout.seen) * len(cohort.diseases) > MAX_TABLE:
         raise UserError("prior: too many diseases for a log of so many distinct steps; merge some, or use top=")
     used = np.ones(len(cohort.length), dtype=bool) if used is None else used
-    diagnosing, count = cohort.diagnosing, len(cohort.diseases)
+    count = len(cohort.diseases)
+    # A referral is a success if that specialist makes the diagnosis, then or at a return visit.
+    diagnosing = (cohort.depth == cohort.credited[cohort.patient]) & cohort.diagnosed[cohort.patient]
 
     def incidence(visits: np.ndarray) -> sparse.csr_array:
         """(patients, steps), with the last, empty row of `Counts` as a column."""
@@ -185,4 +187,6 @@ def in_terms_of(cohort: Cohort, prior: RuleScenario) -> Cohort:
     except UserError as error:
         raise UserError(f"prior: the log has an {error}") from None
     disease = np.array([*(position[name_key(name)] for name in cohort.diseases), -1])[cohort.disease]
-    return Cohort(prior.specialists, prior.diseases, specialist, cohort.length, cohort.diagnosed, disease)
+    return replace(
+        cohort, specialists=prior.specialists, diseases=prior.diseases, specialist=specialist, disease=disease
+    )

@@ -1,21 +1,21 @@
 """From a log's rows to each patient's pathway: the distinct specialists seen, up to the diagnosis or the last visit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from rarediag.cohort.log import Diagnoses, Labels, Log
-from rarediag.errors import UserError, unknown
-from rarediag.model.sets import MAX_SPECIALISTS, scramble
-from rarediag.names import name_key
+from rarediag.cohort.cells import Labels
+from rarediag.cohort.log import Diagnoses, Log
+from rarediag.cohort.selection import Selection, commonest, grouped, positions_of
+from rarediag.errors import UserError
+from rarediag.model.sets import scramble
 
 
 @dataclass(frozen=True)
 class Cohort:
-    """Pathways end to end in `specialist`. A patient who is not diagnosed at their last visit is censored."""
+    """Pathways end to end in `specialist`. A patient who is not diagnosed by the end of theirs is censored."""
 
     specialists: Sequence[str]
     diseases: Sequence[str]
@@ -23,6 +23,8 @@ class Cohort:
     length: np.ndarray  # (patients,), at least 1
     diagnosed: np.ndarray
     disease: np.ndarray  # −1 where it is not named
+    # For a diagnosis at a return visit: how many specialists were first seen between the two visits.
+    meanwhile: np.ndarray | None = None
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -46,77 +48,109 @@ class Cohort:
 
     @property
     def diagnosing(self) -> np.ndarray:
-        """Whether each visit gave the diagnosis."""
+        """Whether each visit was the last before the diagnosis."""
         flags = np.zeros(len(self.specialist), dtype=bool)
         flags[self.starts + self.length - 1] = self.diagnosed
         return flags
+
+    @property
+    def credited(self) -> np.ndarray:
+        """For each patient, the depth of the referral that led to their diagnosis, or else of their last."""
+        return self.length - 1 if self.meanwhile is None else self.length - 1 - self.meanwhile
 
     def take(self, patients: np.ndarray) -> "Cohort":
         length = self.length[patients]
         visits = np.repeat(self.starts[patients] - (np.cumsum(length) - length), length) + np.arange(length.sum())
         outcomes = self.diagnosed[patients], self.disease[patients]
-        return Cohort(self.specialists, self.diseases, self.specialist[visits], length, *outcomes)
+        meanwhile = None if self.meanwhile is None else self.meanwhile[patients]
+        return Cohort(self.specialists, self.diseases, self.specialist[visits], length, *outcomes, meanwhile)
 
     def shuffled(self, rng: np.random.Generator) -> "Cohort":
         """In a random order that depends on the pathways alone: not on ids, nor on the order of the file's rows."""
         content = np.add.reduceat(scramble(self.depth * 64 + self.specialist), self.starts)
-        return self.take(np.lexsort((self.diagnosed, self.disease, content))[rng.permutation(len(self.length))])
-
-
-class Selection(NamedTuple):
-    """Which specialists count, applied in this order."""
-
-    groups: Mapping[str, Sequence[str]]
-    exclude: Sequence[str]
-    top: int | None
+        by_content = np.lexsort((self.credited, self.diagnosed, self.disease, content))
+        return self.take(by_content[rng.permutation(len(self.length))])
 
 
 def pathways(log: Log, selection: Selection) -> tuple[Cohort, dict[str, int]]:
-    """The cohort, and the flow: how many rows and patients went where."""
-    flow = {"rows": len(log.patient)}
-    kept = np.ones(len(log.patient), dtype=bool)
+    """The cohort, and the flow: how many rows, patients and diagnoses went where."""
+    diagnosed_at, disease = _outcomes(log.diagnoses, int(log.patient.max(initial=0)) + 1)
+    specialist = grouped(log.specialist, selection.groups)
+    kept, flow = _usable_rows(log, specialist, diagnosed_at, selection.exclude)
 
-    def drop(reason: str, rows: np.ndarray) -> None:
-        flow[reason] = int((kept & rows).sum())
-        kept[rows] = False
+    every = _in_order(log, specialist, kept)
+    meetings = log.patient[every].astype(np.int64) << 32 | specialist.codes[every]
+    firsts = every[np.sort(np.unique(meetings, return_index=True)[1])]
+    roster = commonest(np.bincount(specialist.codes[firsts], minlength=1), selection.top)
+    is_common = np.isin(specialist.codes, roster)
+    flow |= {"repeats": len(every) - len(firsts), "uncommon": int((~is_common[firsts]).sum())}
+    every, firsts = every[is_common[every]], firsts[is_common[firsts]]
 
-    count = int(log.patient.max(initial=0)) + 1
-    diagnosed_at, disease = _outcomes(log.diagnoses, count)
-    specialist = _grouped(log.specialist, selection.groups)
-    excluded = _positions(selection.exclude, specialist.names, "exclude")
-    drop("blank", (log.patient < 0) & np.isnan(log.time) & (specialist.codes < 0))
-    flow["rows"] -= flow.pop("blank")
-    drop("no_patient", log.patient < 0)
-    found = np.bincount(log.patient[kept], minlength=count) > 0
-    drop("no_date", np.isnan(log.time))
-    drop("no_specialist", specialist.codes < 0)
-    drop("after_diagnosis", log.time > diagnosed_at[log.patient])
-    drop("excluded", np.isin(specialist.codes, excluded))
-
-    rows = _in_order(log, specialist, np.flatnonzero(kept))
-    firsts = np.sort(np.unique(log.patient[rows].astype(np.int64) << 32 | specialist.codes[rows], return_index=True)[1])
-    flow["repeats"], rows = len(rows) - len(firsts), rows[firsts]
-    roster = _commonest(np.bincount(specialist.codes[rows], minlength=1), selection.top)
-    common = np.isin(specialist.codes[rows], roster)
-    flow["uncommon"], rows = int((~common).sum()), rows[common]
-
-    patient, time = log.patient[rows], log.time[rows]
+    patient, time = log.patient[firsts], log.time[firsts]
     used, length = np.unique(patient, return_counts=True)
-    diagnosed = np.isfinite(diagnosed_at)
-    flow |= {
-        "visits": len(rows),
-        "ties": int(((patient[1:] == patient[:-1]) & (time[1:] == time[:-1])).sum()),
-        "unmatched_diagnoses": log.unmatched,
-        "patients": int(found.sum()),
-        "diagnosed": int((found & diagnosed).sum()),
-        "censored": int((found & ~diagnosed).sum()),
-        "without_visits": int(found.sum()) - len(used),
-    }
-    if not diagnosed[used].any():
+    diagnosed = np.isfinite(diagnosed_at[used])
+    if not diagnosed.any():
         raise UserError("no patient has both a visit and a diagnosis, so there is nothing to learn from")
+    # A diagnosis counts for the specialist of the last visit up to it, which may be a return visit.
+    last = every[np.append(np.diff(log.patient[every]) != 0, True)]
+    referral = np.flatnonzero(specialist.codes[firsts] == np.repeat(specialist.codes[last], length))
+    meanwhile = np.where(diagnosed, np.cumsum(length) - 1 - referral, 0)
+
+    flow |= {"visits": len(firsts), "ties": int(((np.diff(patient) == 0) & (np.diff(time) == 0)).sum())}
+    flow |= _patients_flow(log, diagnosed_at, len(used))
+    flow |= _diagnoses_flow(log, diagnosed_at, firsts[referral][diagnosed], last[diagnosed])
     names = [specialist.names[i] for i in roster]
-    visits = roster.searchsorted(specialist.codes[rows]).astype(np.int8)
-    return Cohort(names, log.diagnoses.disease.names, visits, length, diagnosed[used], disease[used]), flow
+    visits = roster.searchsorted(specialist.codes[firsts]).astype(np.int8)
+    return Cohort(names, log.diagnoses.disease.names, visits, length, diagnosed, disease[used], meanwhile), flow
+
+
+def _usable_rows(
+    log: Log, specialist: Labels, diagnosed_at: np.ndarray, exclude: Sequence[str]
+) -> tuple[np.ndarray, dict[str, int]]:
+    """A row that is dropped counts under the first reason that fits it."""
+    reasons = {
+        "no_patient": log.patient < 0,
+        "undated_patient": np.isin(log.patient, log.left_out),
+        "no_date": np.isnan(log.time),
+        "no_specialist": specialist.codes < 0,
+        "after_diagnosis": log.time > diagnosed_at[log.patient],
+        "excluded": np.isin(specialist.codes, positions_of(exclude, specialist.names, "exclude")),
+    }
+    kept = ~(reasons["no_patient"] & reasons["no_date"] & reasons["no_specialist"])  # blank rows are no rows
+    flow = {"rows": int(kept.sum())}
+    for reason, rows in reasons.items():
+        flow[reason] = int((kept & rows).sum())
+        kept &= ~rows
+    return np.flatnonzero(kept), flow
+
+
+def _patients_flow(log: Log, diagnosed_at: np.ndarray, used: int) -> dict[str, int]:
+    followed = np.bincount(log.patient[log.patient >= 0], minlength=len(diagnosed_at)) > 0
+    followed[list(log.left_out)] = False
+    return {
+        "patients": int(followed.sum()) + len(log.left_out),
+        "diagnosed": int((followed & np.isfinite(diagnosed_at)).sum()),
+        "censored": int((followed & np.isinf(diagnosed_at)).sum()),
+        "without_visits": int(followed.sum()) - used,
+        "undated_patients": len(log.left_out),
+    }
+
+
+def _diagnoses_flow(log: Log, diagnosed_at: np.ndarray, referral: np.ndarray, last: np.ndarray) -> dict[str, int]:
+    """`referral` and `last` are the rows of the first and the last visit to each specialist who is credited."""
+    dated = int(((log.diagnoses.patient >= 0) & ~np.isnan(log.diagnoses.time)).sum())
+    firsts = int(np.isfinite(diagnosed_at).sum())
+    recorded, returned = log.flagged[last], log.time[last] > log.time[referral]
+    return {
+        "diagnoses": dated + log.undated + log.unmatched,
+        "unmatched_diagnoses": log.unmatched,
+        "undated_diagnoses": log.undated,
+        "later_diagnoses": dated - firsts,
+        "unused_diagnoses": firsts - len(last),
+        "at_first_visit": int((recorded & ~returned).sum()),
+        "at_return_visit": int((recorded & returned).sum()),
+        "off_visit": int((~recorded).sum()),
+    }
 
 
 def _outcomes(diagnoses: Diagnoses, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -131,25 +165,6 @@ def _outcomes(diagnoses: Diagnoses, count: int) -> tuple[np.ndarray, np.ndarray]
     return first, disease
 
 
-def _positions(names: Sequence[str], known: Sequence[str], key: str) -> list[int]:
-    position = {name_key(name): i for i, name in enumerate(known)}
-    for name in names:
-        if name_key(name) not in position:
-            raise UserError(f"{key}: {unknown('specialist', name, known)}")
-    return [position[name_key(name)] for name in names]
-
-
-def _grouped(specialist: Labels, groups: Mapping[str, Sequence[str]]) -> Labels:
-    renamed: dict[int, str] = {}
-    for group, names in groups.items():
-        for i in _positions(names, specialist.names, "groups"):
-            if renamed.setdefault(i, group) != group:
-                raise UserError(f"groups: {specialist.names[i]!r} is in two groups")
-    names = [renamed.get(i, name) for i, name in enumerate(specialist.names)]
-    shown = list(dict(sorted((name_key(name), name) for name in names)).values())
-    return Labels(np.array([*_positions(names, shown, "groups"), -1], dtype=np.int32)[specialist.codes], shown)
-
-
 def _in_order(log: Log, specialist: Labels, rows: np.ndarray) -> np.ndarray:
     """By patient and time. Among ties the diagnosing visit comes last, and a hash orders the rest.
 
@@ -159,12 +174,3 @@ def _in_order(log: Log, specialist: Labels, rows: np.ndarray) -> np.ndarray:
     lot = scramble(moment << 32 | specialist.codes[rows]) >> np.uint64(1)
     lot |= log.flagged[rows].astype(np.uint64) << np.uint64(63)
     return rows[np.lexsort((lot, log.patient[rows].astype(np.int64) << 32 | moment))]
-
-
-def _commonest(patients: np.ndarray, top: int | None) -> np.ndarray:
-    roster = np.sort(np.argsort(-patients, kind="stable")[: min(top or len(patients), np.count_nonzero(patients))])
-    if len(roster) > MAX_SPECIALISTS:
-        raise UserError(
-            f"the log has {len(roster):,} specialists, over the limit of {MAX_SPECIALISTS}; use top= or groups="
-        )
-    return roster

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from rarediag.cohort.cells import cell_of
 from rarediag.cohort.pathways import Cohort
 from rarediag.errors import UserError
 from rarediag.files import store
@@ -73,7 +74,7 @@ def write_log(path: Path, blocks: Iterable[Cohort], layout: str, with_diseases: 
 
 
 def _texts(names: Iterable[str], codes: np.ndarray) -> pa.Array:
-    return pa.array([store.as_text(name) for name in names]).take(pa.array(codes, mask=codes < 0))
+    return pa.array([cell_of(name) for name in names]).take(pa.array(codes, mask=codes < 0))
 
 
 def _long(cohort: Cohort, offset: int) -> dict[str, object]:

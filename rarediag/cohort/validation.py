@@ -79,6 +79,8 @@ def validate(cohort: Cohort, count: int, order: Sequence[int], rng: np.random.Ge
         return model, Estimate(gain, practice - model.horizon, practice - 1)
     practices = np.array([kaplan_meier(cohort.length[half], cohort.diagnosed[half], depths) for half in halves])
     margin = stdtrit(SPLITS, 0.975) * (waiting_of(practices) - waiting_of(hazards)).sum(axis=1).std(ddof=1)
+    # Where all halves agree, what is left of the gain is smoothing. What none of n patients did, 3 in n still may.
+    margin = max(margin, 3 / count)
     return model, Estimate(gain, max(gain - margin, practice - model.horizon), min(gain + margin, practice - 1))
 
 

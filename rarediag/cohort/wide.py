@@ -4,8 +4,8 @@ from itertools import count, takewhile
 
 import numpy as np
 
-from rarediag.cohort.dates import BLANKS
-from rarediag.cohort.log import Diagnoses, Labels, Log, flags, labels
+from rarediag.cohort.cells import Labels, flags, labels, name_in, unnamed
+from rarediag.cohort.log import Diagnoses, Log
 from rarediag.errors import UserError
 from rarediag.files.sheet import Column, Sheet
 from rarediag.model.sets import MAX_SPECIALISTS, set_of
@@ -49,15 +49,15 @@ def read_wide(sheet: Sheet, disease_column: str | None) -> Log:
         )
         before = after
     patient, time, specialist, flagged = map(np.concatenate, zip(*rows, strict=True))
-    disease = labels(read[-1]) if named else Labels(np.full(len(before), -1), [])
+    disease = labels(read[-1]) if named else unnamed(len(before))
     diagnoses = Diagnoses(patient, np.where(flagged, time, np.nan), Labels(disease.codes[patient], disease.names))
     return Log(patient, time, Labels(specialist, list(roster.values())), flagged, diagnoses)
 
 
 def _names(cell: str) -> list[str]:
-    if cell.casefold() in BLANKS + _EVERYONE:
+    if cell in _EVERYONE:
         return []
-    return [" ".join(name.split()) for name in cell.split(",") if name.strip()]
+    return [" ".join(name.split()) for name in name_in(cell).split(",") if name.strip()]
 
 
 def _roster(sheet: Sheet, sets: list[Column]) -> dict[str, str]:

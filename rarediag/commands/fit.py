@@ -3,9 +3,11 @@
 from pathlib import Path
 
 from rarediag.cohort.bif import bif_text, fits_bif
-from rarediag.cohort.log import Log, SecondFile, column_names, read_long
+from rarediag.cohort.log import Log
+from rarediag.cohort.long import Reading, SecondFile, column_names, read_long
 from rarediag.cohort.network import Estimator
-from rarediag.cohort.pathways import Selection, pathways
+from rarediag.cohort.pathways import pathways
+from rarediag.cohort.selection import Selection
 from rarediag.cohort.study import study
 from rarediag.cohort.wide import FIRST_COLUMNS, is_wide, read_wide
 from rarediag.commands import terminal
@@ -26,7 +28,7 @@ def main(request: Request) -> None:
 
 def _fit(config: Config) -> None:
     if config["log"] is None:
-        raise UserError("fit needs log=, a CSV or Parquet file of visits")
+        raise UserError("fit needs log=, a CSV, Excel or Parquet file of visits")
     estimator, selection = _estimator(config), Selection(_groups(config["groups"]), config["exclude"], config["top"])
     cohort, flow = pathways(_read(config), selection)
     with store.new_folder(config["out"], "fit") as folder:
@@ -58,7 +60,10 @@ def _read(config: Config) -> Log:
         columns = columns | {"disease": None}  # it names a column of the second file
     elif columns["disease"]:
         own["disease"] = config["diagnosis_columns"]["disease"]
-    return read_long(sheet, columns, config["dates"], config["diagnoses"] and SecondFile(config["diagnoses"], own))
+    if own["visit"] and not columns["visit"]:
+        raise UserError("diagnosis_columns.visit= needs columns.visit=, the log's own column of visit ids")
+    reading = Reading(config["dates"], config["undated"], config["accept"])
+    return read_long(sheet, columns, reading, SecondFile(config["diagnoses"], own) if config["diagnoses"] else None)
 
 
 def _estimator(config: Config) -> Estimator:

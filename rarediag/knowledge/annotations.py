@@ -12,6 +12,7 @@ from rarediag.files.sheet import Sheet
 from rarediag.knowledge.ontology import Ontology, release_date
 
 _COLUMNS = ("database_id", "disease_name", "qualifier", "hpo_id", "frequency", "aspect")
+_OLD_COLUMNS = ("#DatabaseID", "DatabaseID", "DiseaseName")
 # The midpoints of HPO's frequency terms, from obligate to excluded. A sign with no frequency counts as frequent.
 _FREQUENCIES = {
     "HP:0040280": 1.0,
@@ -32,7 +33,9 @@ class Annotated(NamedTuple):
 
 def read_annotations(path: Path, ontology: Ontology) -> tuple[dict[int, Annotated], str | None]:
     """The diseases by ORPHA code, and the file's version."""
-    sheet = Sheet(path, _COLUMNS)
+    sheet = Sheet(path, [*_COLUMNS, *_OLD_COLUMNS])
+    if any(map(sheet.has, _OLD_COLUMNS)):
+        raise UserError(f"{path} is too old: its columns are named as in 2022; use a newer release of HPO")
     if lacking := [name for name in _COLUMNS if not sheet.has(name)]:
         raise UserError(f"{path} is no phenotype.hpoa: it has no column {lacking[0]!r}")
     remarks = dict(

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rarediag.errors import UserError, unknown
-from rarediag.files.sheet import text_lines
+from rarediag.files.text import text_lines
 from rarediag.knowledge.annotations import Annotated
 from rarediag.knowledge.prevalence import Prevalence, orpha_code
 from rarediag.model import Disease, Rule

@@ -48,6 +48,13 @@ def test_the_thesiss_estimators_by_hand():
     assert mle.support(*STEPS).tolist() == [5, 1, 0, 2, 1]
 
 
+def test_a_diagnosis_at_a_return_visit_by_hand():
+    # The last patient went back to b, who made the diagnosis. a and c, seen in between, did not.
+    network = fit_network(replace(SMALL, meanwhile=np.array([0, 0, 0, 0, 0, 2])), Estimator("mle"))
+    assert network.hazards(*STEPS)[:4, 0] == pytest.approx([2 / 5, 1, 0, 1 / 3])
+    assert network.support(*STEPS).tolist() == [5, 1, 0, 2, 1]
+
+
 def test_an_experts_prior_by_hand():
     prior = RuleScenario("cba", [1, 1, 1], [Disease("d", 1, (Rule(0b001, 0.9), Rule(0b100, 0.1)))])
     network = fit_network(SMALL, Estimator(prior=prior, prior_patients=5))
@@ -127,6 +134,16 @@ def test_the_verdict_on_a_real_gain_and_on_noise():
 def test_a_handful_of_patients_can_tell_nothing(patients):
     gain = study(SMALL.take(np.array(patients)), Estimator()).summary["gain"]
     assert gain["low"] <= 0 <= gain["high"]
+
+
+@pytest.mark.parametrize("patients", [40, 2000])
+def test_no_gain_is_found_where_every_order_costs_the_same(patients):
+    for rare in 2, 7:
+        first = (np.arange(patients) % rare == 0).astype(np.int8)
+        twos = np.full(patients, 2)
+        both = Cohort("ab", [], np.column_stack([first, 1 - first]).ravel(), twos, twos > 0, -twos // 2)
+        gain = study(both, Estimator()).summary["gain"]
+        assert gain["low"] <= 0 <= gain["high"]
 
 
 def test_forty_specialists_store_only_what_was_seen():

@@ -3,8 +3,11 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+
+from rarediag.model import load_scenario
 
 ORDER = ["oncologist", "cardiologist", "neurologist", "dermatologist", "radiologist"]
 SIMULATE = "simulate env=doctors5 patients=3000 dropout=0.1"
@@ -63,6 +66,50 @@ def test_a_prior_and_groups(rarediag, refusal, summary):
     assert "did you mean 'neurologist'" in refusal("fit log=log/visits.csv exclude=[nuerologist]")
     assert "no file at nowhere.csv" in refusal("fit log=nowhere.csv")
     assert "was fitted" in refusal("solve env=a env.draw=once")
+
+
+def test_the_specialist_who_diagnoses_at_a_return_visit_gets_the_credit(rarediag, summary):
+    rng, rows = np.random.default_rng(0), []
+    for patient in range(400):
+        order = rng.permutation(["eye", "genetics", "heart", "skin"]).tolist()
+        visits = [*order[: order.index("genetics") + 2], "genetics"]  # one more while the test is under way
+        rows += [(patient, k, name, k == len(visits) - 1) for k, name in enumerate(visits)]
+    log = pd.DataFrame(rows, columns=["patient", "date", "specialist", "diagnosed"])
+    log.to_csv("log.csv", index=False)
+    rarediag("fit log=log.csv out=a")
+    found, network = summary("a"), load_scenario("a")
+    assert (found["order"][0], found["flow"]["at_return_visit"]) == ("genetics", 400)
+    assert network.demand().tolist() == [0, 200, 0, 0]  # the other half are held out
+    assert network.hazards(np.array([0]), np.array([1]))[0, 0] > 0.95
+    # Those seen in between still cost a visit, under the plan as today.
+    assert found["current_practice"]["mean"] == pytest.approx(log.groupby("patient")["specialist"].nunique().mean())
+    assert found["plan"]["mean"] == pytest.approx(2, abs=0.05)
+
+
+@pytest.mark.parametrize("layout", ["long", "table"])
+def test_names_that_look_like_nothing_survive_a_log(rarediag, layout):
+    Path("s.yaml").write_text(
+        """specialists: ["NA", "0", "=sum", "'t Hart", "'NA"]
+diseases:
+  - {name: "None", prevalence: 2, rules: [{seen: ["NA"], chance: 0.9}]}
+  - {name: "null", prevalence: 1, rules: [{seen: ["0"], chance: 0.6}]}
+"""
+    )
+    rarediag(f"simulate env=s.yaml patients=200 layout={layout} out=log")
+    rarediag("fit log=log/visits.csv out=fit")
+    written, fitted = load_scenario("s.yaml"), load_scenario("fit")
+    assert (set(fitted.specialists), fitted.diseases) == (set(written.specialists), written.diseases)
+
+
+def test_the_keys_that_settle_a_reading(rarediag, refusal, summary):
+    Path("v.csv").write_text("patient,date,specialist,stay\n1,01.02.21,a,7\n1,02.01.21,b,8\n2,03.01.21,a,9\n")
+    Path("d.csv").write_text("patient,encounter\n1,8\n2,\n3,4\n4,5\n5,6\n")
+    line = "fit log=v.csv diagnoses=d.csv columns.visit=stay diagnosis_columns.visit=encounter"
+    rarediag(f"{line} dates=%d.%m.%y undated=ignore accept=[unmatched] out=a")
+    assert [summary("a")["flow"][key] for key in ("after_diagnosis", "at_first_visit", "censored")] == [1, 1, 1]
+    assert "no pattern" in refusal(f"{line} dates=%Q")
+    assert "dates must be dayfirst" in refusal(f"{line} dates=ddmmyy")
+    assert "needs diagnoses=" in refusal("fit log=v.csv columns.visit=stay")
 
 
 def test_simulating_a_given_order(rarediag):

@@ -139,6 +139,7 @@ def test_lists_of_diseases(rarediag):
         ("", "hp.obo", HPOA, "is no hp.obo"),
         ("", "hp.obo", OBO.replace("2030-01", "2029-06"), "mismatched files"),
         ("", "p.hpoa", OBO, "is no phenotype.hpoa"),
+        ("", "p.hpoa", HPOA.replace("database_id\tdisease_name", "#DatabaseID\tDiseaseName"), "is too old"),
         ("", "p.hpoa", HPOA[:-20], "cut short"),
         ("", "p.hpoa", HPOA[: HPOA.index("ORPHA:3")], "has 2 Orphanet diseases, and its header promises 4"),
         ("", "p.hpoa", HPOA.replace("HP:0000032", "HP:0000777"), "row 12: HP:0000777 is not in hp.obo"),

@@ -1,0 +1,67 @@
+"""What a log's cells mean: nothing, a name, or yes and no."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from rarediag.files import store
+from rarediag.files.sheet import Column, Sheet
+from rarediag.names import name_key
+
+# How databases, spreadsheets and statistics packages write an empty cell.
+BLANKS = (
+    *("", ".", "-", "--", "?", "na", "n/a", "<na>", "nan", "nat", "none"),
+    *("null", "(null)", "<null>", "[null]", "\\n", "#n/a", "#null!", "#value!", "#ref!"),
+)
+_FLAGS = {
+    **dict.fromkeys(["1", "true", "t", "yes", "y", "x", "oui", "vrai", "ja", "wahr"], 1),
+    **dict.fromkeys(["0", "false", "f", "no", "n", "non", "faux", "nein", "falsch", *BLANKS], 0),
+}
+
+
+class Labels(NamedTuple):
+    """Each row's position among `names`, or −1 where it has none."""
+
+    codes: np.ndarray
+    names: list[str]
+
+
+def unnamed(rows: int) -> Labels:
+    return Labels(np.full(rows, -1, dtype=np.int32), [])
+
+
+def cell_of(name: str) -> str:
+    """As in a spreadsheet, an apostrophe marks as text a name that would be taken for nothing or for a formula."""
+    return f"'{name}" if _needs_mark(name) else name
+
+
+def name_in(cell: str) -> str:
+    """The inverse of `cell_of`. It is empty if the cell holds no name."""
+    cell = " ".join(cell.split())
+    if name_key(cell) in BLANKS:
+        return ""
+    return cell.removeprefix("'") if _needs_mark(cell) else cell
+
+
+def _needs_mark(name: str) -> bool:
+    bare = name.lstrip("'")
+    return name_key(bare) in (*BLANKS, "0") or store.as_text(bare) != bare  # the thesis's table gives 0 a meaning
+
+
+def labels(column: Column) -> Labels:
+    """Spellings that differ in case or spacing are one name, shown as it is most often written."""
+    spellings = [name_in(value) for value in column.values.to_pylist()]
+    uses = np.bincount(column.codes, minlength=len(spellings))
+    shown = {name_key(text): text for _, text in sorted(zip(uses.tolist(), spellings, strict=True)) if text}
+    keys = sorted(shown)
+    position = {key: i for i, key in enumerate(keys)}
+    codes = np.array([position[name_key(text)] if text else -1 for text in spellings], dtype=np.int32)
+    return Labels(codes[column.codes], [shown[key] for key in keys])
+
+
+def flags(sheet: Sheet, column: Column, key: str) -> np.ndarray:
+    values = column.mapped(lambda text: _FLAGS.get(re.sub(r"(?<=\d)[.,]0+$", "", text.casefold()), -1))
+    if (values < 0).any():
+        sheet.refuse(values < 0, f"{key} must name a column of 1 and 0, or yes and no, and this row holds neither")
+    return values == 1
