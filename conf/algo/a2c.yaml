@@ -1,7 +1,7 @@
 defaults: [shared/network, _self_]
 
 name: a2c
-about: {agent: "rarediag.agents.on_policy:MaskedA2C"}
+about: {agent: "rarediag.agents.policy.a2c:MaskedA2C"}
 
 learning_rate: 0.005
 max_grad_norm: 0.5

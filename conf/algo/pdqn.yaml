@@ -1,7 +1,7 @@
 defaults: [dqn, shared/posterior, _self_]
 
 name: pdqn
-about: {agent: "rarediag.agents.pdqn:ParticleDQN"}
+about: {agent: "rarediag.agents.value.pdqn:ParticleDQN"}
 
 n_particles: 10
 learning_rate: 0.005

@@ -1,7 +1,7 @@
 defaults: [shared/network, _self_]
 
 name: ppo
-about: {agent: "rarediag.agents.on_policy:MaskedPPO"}
+about: {agent: "rarediag.agents.policy.ppo:MaskedPPO"}
 
 learning_rate: 0.002
 max_grad_norm: 0.5

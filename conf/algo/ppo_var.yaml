@@ -1,5 +1,5 @@
 name: ppo_var
-about: {agent: "rarediag.agents.ppo_var:BarrierPPO", pathways_only: true}
+about: {agent: "rarediag.agents.policy.ppo_var:BarrierPPO", pathways_only: true}
 
 max_variance: null # the bound on the variance of the total cost
 barrier: 20.0 # higher values settle nearer the bound

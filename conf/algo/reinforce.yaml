@@ -1,7 +1,7 @@
 defaults: [shared/network, _self_]
 
 name: reinforce
-about: {agent: "rarediag.agents.on_policy:Reinforce"}
+about: {agent: "rarediag.agents.policy.reinforce:Reinforce"}
 
 learning_rate: 0.005
 max_grad_norm: 0.5

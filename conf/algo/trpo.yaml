@@ -1,7 +1,7 @@
 defaults: [shared/network, _self_]
 
 name: trpo
-about: {agent: "rarediag.agents.on_policy:MaskedTRPO"}
+about: {agent: "rarediag.agents.policy.trpo:MaskedTRPO"}
 
 n_steps: 40
 batch_size: 512

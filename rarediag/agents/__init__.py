@@ -1,4 +1,4 @@
-"""The learners. None ever repeats a specialist. Those with a network subclass SB3's and sb3-contrib's classes."""
+"""The learners. None takes a masked action. Those with a network subclass SB3's and sb3-contrib's classes."""
 
 from rarediag.agents.catalog import make_agent
 

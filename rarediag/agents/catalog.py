@@ -3,9 +3,11 @@
 from pkgutil import resolve_name
 from typing import Any
 
+import gymnasium
+
 from rarediag.agents.learner import Learner
+from rarediag.agents.traits import encoder_of, is_plain
 from rarediag.algorithms import describe_algorithm
-from rarediag.envs import SeenSet
 from rarediag.model import Scenario
 
 
@@ -14,9 +16,11 @@ def make_agent(algo: str, env: Any, *, alpha: float = 0.0, seed: int | None = No
     algorithm = describe_algorithm(algo)
     if alpha and not algorithm.uses_alpha:
         raise ValueError(f"{algo} has no variance penalty, so alpha must be 0")
-    is_pathway = isinstance(env, Scenario) or isinstance(getattr(env, "observation_space", None), SeenSet)
+    if isinstance(env, str):
+        env = gymnasium.make(env)
+    is_pathway = isinstance(env, Scenario) or encoder_of(env) is not None
     settings = algorithm.defaults("pathways" if is_pathway else "elsewhere") | overrides
     agent = resolve_name(algorithm.agent)
-    if algorithm.is_tabular:
-        return agent(getattr(env, "scenario", env), seed, **settings)
+    if algorithm.is_tabular:  # a bare pathway runs compiled, as its scenario's tables
+        return agent(getattr(env, "scenario", env) if is_plain(env) else env, seed, **settings)
     return agent.from_settings(env, seed, **settings, **({"alpha": alpha} if algorithm.uses_alpha else {}))

@@ -3,11 +3,13 @@
 from typing import Any, ClassVar
 
 import numpy as np
+import torch
 from stable_baselines3 import DQN
 from stable_baselines3.dqn.policies import DQNPolicy
 
-from rarediag.agents.losses import huber_gradient, squared_error_gradient
-from rarediag.agents.value_agent import ValueAgent, ValuePolicy
+from rarediag.agents.value.agent import ValueAgent
+from rarediag.agents.value.losses import mean_gradient, mean_loss
+from rarediag.agents.value.policy import ValuePolicy
 
 
 class MeanPolicy(ValuePolicy, DQNPolicy):
@@ -28,5 +30,8 @@ class MaskedDQN(ValueAgent, DQN):  # type: ignore[misc]
         self.huber = huber
         super().__init__(policy, env, **kwargs)
 
+    def loss(self, predicted: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        return mean_loss(predicted, targets, self.huber)
+
     def loss_gradient(self, predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        return (huber_gradient if self.huber else squared_error_gradient)(predicted, targets)
+        return mean_gradient(predicted, targets, self.huber)

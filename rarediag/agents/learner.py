@@ -18,8 +18,8 @@ class Monitor(Protocol):
 
 
 class Learner(Protocol):
-    """`policy.scores(observations)` ranks the actions. A stochastic policy also has `probabilities`, and the others
-    `returns`."""
+    """`policy.scores(observations, masks)` ranks the actions. A stochastic policy also has `probabilities`, and the
+    others `returns`. Masks may be left out where the observations show them, as a pathway's do."""
 
     policy: Any
 
@@ -34,9 +34,12 @@ class Learner(Protocol):
 
     def learn(self, total_timesteps: int) -> Any: ...
 
-    def learn_until(self, steps: int, monitor: Monitor) -> None: ...
+    def learn_until(self, steps: int, monitor: Monitor) -> None:
+        """Go on to `steps` in all, and never past it."""
 
-    def predict(self, observation: Any, *, deterministic: bool = ...) -> tuple[np.ndarray, Any]: ...
+    def predict(
+        self, observation: Any, *, deterministic: bool = ..., action_masks: Any = ...
+    ) -> tuple[np.ndarray, Any]: ...
 
     def weights(self) -> dict[str, np.ndarray]: ...
 

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 
+from rarediag.agents.layers import View
 from rarediag.compiled import lean_kernel
 
 
@@ -19,12 +20,13 @@ class FusedAdam:
 
     decays: ClassVar[tuple[float, float]] = (0.9, 0.999)  # of the averages of the gradient and of its square
     corrects_bias: ClassVar[bool] = True
+    torch_name: ClassVar[str] = "Adam"
 
     def __init__(self, parameters: Iterable[torch.Tensor], lr: float, eps: float = 1e-8) -> None:
         self._parameters = list(parameters)
         self.param_groups: list[dict[str, Any]] = [{"params": self._parameters, "lr": lr, "eps": eps}]
-        self._values = [parameter.detach().numpy().reshape(-1) for parameter in self._parameters]
-        self._averages = [np.zeros((2, len(values)), dtype=np.float32) for values in self._values]
+        self._values = [View(parameter) for parameter in self._parameters]
+        self._averages = [np.zeros((2, parameter.numel()), dtype=np.float32) for parameter in self._parameters]
         self.updates = 0
 
     def zero_grad(self) -> None:
@@ -42,7 +44,7 @@ class FusedAdam:
         group = self.param_groups[0]
         numbers = np.array([scale, *self.decays, group["lr"] / first, second**-0.5, group["eps"]])
         for i, gradient in gradients.items():
-            _step(self._values[i], gradient, self._averages[i], numbers)
+            _step(self._values[i]().reshape(-1), gradient, self._averages[i], numbers)
 
     def state_dict(self) -> dict[str, torch.Tensor]:
         averages = {f"averages.{i}": torch.from_numpy(each) for i, each in enumerate(self._averages)}
@@ -59,6 +61,42 @@ class RMSprop(FusedAdam):
 
     decays = (0.0, 0.99)
     corrects_bias = False
+    torch_name = "RMSprop"
+
+
+def chosen(fused: type[FusedAdam], eps: float, options: dict[str, Any] | None) -> dict[str, Any]:
+    """SB3's two policy arguments for the fused optimiser, or for torch's own if `options` ask for more than ε."""
+    options = {"eps": eps} | (options or {})
+    optimizer = fused if len(options) == 1 else getattr(torch.optim, fused.torch_name)
+    return {"optimizer_class": optimizer, "optimizer_kwargs": options}
+
+
+def step(optimizer: Any, max_grad_norm: float | None) -> None:
+    if isinstance(optimizer, FusedAdam):
+        return optimizer.step(max_grad_norm)
+    if max_grad_norm is not None:
+        torch.nn.utils.clip_grad_norm_(optimizer.param_groups[0]["params"], max_grad_norm)
+    optimizer.step()
+
+
+def snapshot(optimizer: Any) -> dict[str, np.ndarray]:
+    """What the optimiser has gathered. Its settings come from the agent's."""
+    tensors = optimizer.state_dict()
+    if not isinstance(optimizer, FusedAdam):
+        tensors = {f"{name}.{i}": each for i, state in tensors["state"].items() for name, each in state.items()}
+    return {name: tensor.numpy().copy() for name, tensor in tensors.items()}
+
+
+def restore(optimizer: Any, arrays: dict[str, np.ndarray]) -> None:
+    tensors = {name: torch.tensor(array) for name, array in arrays.items()}
+    if isinstance(optimizer, FusedAdam):
+        return optimizer.load_state_dict(tensors)
+    states: dict[int, dict[str, torch.Tensor]] = {}
+    for key, tensor in tensors.items():
+        name, _, index = key.partition(".")
+        if index:
+            states.setdefault(int(index), {})[name] = tensor
+    optimizer.load_state_dict(optimizer.state_dict() | {"state": states})
 
 
 @lean_kernel

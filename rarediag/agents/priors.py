@@ -2,7 +2,9 @@
 
 import math
 
-from rarediag.errors import UserError
+from rarediag.errors import UserError, unknown
+
+KINDS = ("mean", "optimistic", "posterior")  # the ways to rank posteriors
 
 
 def value_range(own: tuple[float, float] | None, low: float | None, high: float | None) -> tuple[float, float]:
@@ -15,6 +17,14 @@ def value_range(own: tuple[float, float] | None, low: float | None, high: float 
     if low >= high:
         raise UserError(f"algo.q_min must be below algo.q_max, and they are {low:g} and {high:g}")
     return low, high
+
+
+def require_posterior_settings(estimator: str, exploration: str, delta: float) -> None:
+    for key, kind in ("estimator", estimator), ("exploration", exploration):
+        if kind not in KINDS:
+            raise UserError(unknown(key, kind, KINDS))
+    if not 0 < delta < 1:
+        raise UserError(f"delta must be above 0 and below 1, not {delta}")
 
 
 def upper_particle(delta: float, count: int) -> int:

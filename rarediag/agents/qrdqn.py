@@ -3,11 +3,14 @@
 from typing import Any, ClassVar
 
 import numpy as np
+import torch
 from sb3_contrib import QRDQN
 from sb3_contrib.qrdqn.policies import QRDQNPolicy
 
-from rarediag.agents.losses import quantile_gradient
-from rarediag.agents.value_agent import ValueAgent, ValuePolicy
+from rarediag.agents.value.agent import ValueAgent
+from rarediag.agents.value.losses import quantile_gradient, quantile_loss
+from rarediag.agents.value.policy import ValuePolicy
+from rarediag.errors import UserError
 
 
 class QuantilePolicy(ValuePolicy, QRDQNPolicy):
@@ -28,9 +31,14 @@ class MaskedQRDQN(ValueAgent, QRDQN):  # type: ignore[misc]
     policy_keys: ClassVar[tuple[str, ...]] = ("net_arch", "n_quantiles", "risk", "eta")
 
     def __init__(self, policy: Any, env: Any, kappa: float = 0.0, **kwargs: Any) -> None:
+        if kappa < 0:
+            raise UserError(f"kappa must be 0 or more, not {kappa}")
         self.kappa = kappa
         self.adam_eps = 0.01 / kwargs.get("batch_size", 32)  # the parent's choice
         super().__init__(policy, env, **kwargs)
+
+    def loss(self, predicted: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        return quantile_loss(predicted, targets, self.kappa, self._online.levels)
 
     def loss_gradient(self, predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return quantile_gradient(predicted, targets, self.kappa, self._online.levels)

@@ -56,11 +56,11 @@ class StateCache:
     """A row of numbers per state, in fixed memory: a state takes over the slot of any that collides with it."""
 
     def __init__(self, width: int) -> None:
-        self.states = np.full(CACHE_SLOTS, -1, dtype=np.int64)
         self.rows = np.zeros((CACHE_SLOTS, width), dtype=np.float32)
+        self.clear()
 
     def clear(self) -> None:
-        self.states[:] = -1
+        self.states = np.arange(1, CACHE_SLOTS + 1)  # keys of other slots, which no lookup here can match
 
     def lookup(self, states: np.ndarray, compute: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """The row of each state. `compute` is given the positions of those that are missing."""

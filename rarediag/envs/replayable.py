@@ -12,8 +12,8 @@ from rarediag.errors import UserError, one_line
 DEFAULT_TIME_LIMIT = 1000
 
 
-def make_gym(env_id: str) -> gymnasium.Env:
-    """With discrete actions from 0, a time limit, and observations that are an index or a flat vector."""
+def make_gym(env_id: str, flatten: bool = True) -> gymnasium.Env:
+    """With discrete actions from 0, a time limit, and, to `flatten`, observations that are an index or a vector."""
     try:
         with warnings.catch_warnings(action="ignore"):
             env = gymnasium.make(env_id, disable_env_checker=True)
@@ -24,7 +24,7 @@ def make_gym(env_id: str) -> gymnasium.Env:
     if not (env.spec and env.spec.max_episode_steps):
         env = gymnasium.wrappers.TimeLimit(env, DEFAULT_TIME_LIMIT)
     is_index = isinstance(env.observation_space, spaces.Discrete) and not env.observation_space.start
-    return env if is_index else gymnasium.wrappers.FlattenObservation(env)
+    return gymnasium.wrappers.FlattenObservation(env) if flatten and not is_index else env
 
 
 class Replayable(gymnasium.Wrapper):
@@ -56,9 +56,11 @@ class Replayable(gymnasium.Wrapper):
         totals = [self.episodes, self.total_reward]
         return {"rng": self._rng.bit_generator.state, "seed": self._seed, "actions": self._actions, "totals": totals}
 
-    def restore(self, state: dict[str, Any]) -> None:
-        self._begin(state["seed"])
+    def restore(self, state: dict[str, Any]) -> dict[str, Any]:
+        """Returns the `info` that came with the latest observation."""
+        *_, info = self._begin(state["seed"])
         for action in state["actions"]:
-            self.step(action)
+            *_, info = self.step(action)
         self._rng.bit_generator.state = state["rng"]
         self.episodes, self.total_reward = state["totals"]
+        return info

@@ -28,4 +28,5 @@ class ReplayableVector(DummyVecEnv):
 
     def restore(self, state: dict[str, Any]) -> None:
         for i in range(self.num_envs):
-            self.env_method("restore", state[str(i)], indices=i)
+            # As after a reset, that is where the mask of the present observation is looked for.
+            [self.reset_infos[i]] = self.env_method("restore", state[str(i)], indices=i)

@@ -23,7 +23,8 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 from rarediag.agents import make_agent
 from rarediag.agents.dqn import MaskedDQN
-from rarediag.agents.on_policy import MaskedA2C, MaskedPPO
+from rarediag.agents.policy.a2c import MaskedA2C
+from rarediag.agents.policy.ppo import MaskedPPO
 from rarediag.agents.qrdqn import MaskedQRDQN, VarianceQRDQN
 from rarediag.envs.batched import BatchedPathways
 from rarediag.evaluation.outcomes import order_outcomes

@@ -2,18 +2,22 @@
 
 import copy
 
+import gymnasium
 import numpy as np
 import pytest
 import torch
-from sb3_contrib import QRDQN
+from sb3_contrib import QRDQN, TRPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.logger import Logger
 
-from rarediag.agents.actor_critic import MaskedActorCritic
 from rarediag.agents.dqn import MaskedDQN
-from rarediag.agents.on_policy import MaskedA2C, MaskedPPO
+from rarediag.agents.policy.a2c import MaskedA2C
+from rarediag.agents.policy.actor_critic import MaskedActorCritic
+from rarediag.agents.policy.ppo import MaskedPPO
+from rarediag.agents.policy.trpo import MaskedTRPO
 from rarediag.agents.qrdqn import MaskedQRDQN, VarianceQRDQN
+from rarediag.agents.traits import Traits
 from rarediag.envs.batched import BatchedPathways
 from rarediag.model.sets import members
 
@@ -36,10 +40,14 @@ def update(agent, *arguments):
     [(MaskedDQN, {"huber": True}, DQN, {}), (MaskedQRDQN, {"kappa": 1}, QRDQN, {"n_quantiles": 7})],
 )
 def test_value_updates(ours, own, parent, policy_kwargs, n_steps):
-    shared = {"gamma": 0.9, "learning_rate": 0.01, "learning_starts": 10**6, "buffer_size": 500, "n_steps": n_steps}
-    agent = ours("MlpPolicy", "CartPole-v1", policy_kwargs=policy_kwargs, seed=0, **own, **shared).learn(300)
+    shared = {"gamma": 0.9, "learning_rate": 0.01, "learning_starts": 10**6, "buffer_size": 70, "n_steps": n_steps}
+    agent = ours(
+        "MlpPolicy", gymnasium.make("CartPole-v1", 14), policy_kwargs=policy_kwargs, seed=0, **own, **shared
+    ).learn(300)
     stock = parent("MlpPolicy", "CartPole-v1", policy_kwargs=dict(policy_kwargs), **shared)
-    stock.replay_buffer = agent.replay_buffer
+    for name in "observations", "next_observations", "actions", "rewards", "dones", "timeouts", "pos", "full":
+        setattr(stock.replay_buffer, name, copy.copy(getattr(agent.replay_buffer, name)))
+    assert agent.replay_buffer.full and agent.replay_buffer.timeouts.any()
     stock_networks = list(stock.policy.children())
     with torch.no_grad():
         agent.policy.networks[1].weight.mul_(-3)  # so that the two networks disagree
@@ -56,17 +64,20 @@ def test_value_updates(ours, own, parent, policy_kwargs, n_steps):
     ("ours", "parent", "settings"),
     [
         (MaskedPPO, PPO, {"n_steps": 48, "batch_size": 16, "n_epochs": 2, "learning_rate": 0.01}),
+        (MaskedPPO, PPO, {"n_steps": 48, "batch_size": 16, "learning_rate": 0.01, "clip_range_vf": 0.05}),
+        (MaskedPPO, PPO, {"n_steps": 48, "batch_size": 16, "learning_rate": 0.01, "target_kl": 0.01}),
+        (MaskedTRPO, TRPO, {"n_steps": 48, "batch_size": 16, "n_critic_updates": 2}),
         (MaskedA2C, A2C, {"n_steps": 12}),
         (MaskedA2C, A2C, {"n_steps": 12, "use_rms_prop": False, "normalize_advantage": True}),
     ],
 )
 def test_on_policy_updates(ours, parent, settings):
-    settings = settings | {"gamma": 0.9, "ent_coef": 0.1}
+    settings = settings | {"gamma": 0.9} | ({} if parent is TRPO else {"ent_coef": 0.1})
     agent, stock = ours("MlpPolicy", "CartPole-v1", seed=0, **settings), parent("MlpPolicy", "CartPole-v1", **settings)
     stock.policy.load_state_dict(agent.policy.state_dict())
     _, callback = agent._setup_learn(1000)
     agent.collect_rollouts(agent.env, callback, agent.rollout_buffer, agent.n_steps)
-    stock.rollout_buffer = copy.deepcopy(agent.rollout_buffer)
+    vars(stock.rollout_buffer).update(copy.deepcopy(vars(agent.rollout_buffer)))
     update(agent)
     update(stock)
     torch.testing.assert_close(agent.policy.state_dict(), stock.policy.state_dict(), atol=2e-5, rtol=0)
@@ -85,7 +96,7 @@ def test_masked_ppos_update_over_repeated_states_is_the_parents():
 def test_the_masked_policy_is_sb3_contribs():
     env = BatchedPathways("doctors5", 1)
     spaces = env.observation_space, env.action_space, lambda _: 0.1
-    ours, stock = MaskedActorCritic(*spaces), MaskableActorCriticPolicy(*spaces)
+    ours, stock = MaskedActorCritic(*spaces, traits=Traits.of(env, spaces[0], 5)), MaskableActorCriticPolicy(*spaces)
     with torch.no_grad():
         ours.action_net.weight.mul_(100)
     stock.load_state_dict(ours.state_dict())
@@ -111,5 +122,6 @@ def test_the_penalised_rule_picks_the_targets_action_among_the_unseen(double_q):
         online, target = (network(torch.tensor(observations)).numpy() for network in agent.policy.networks)
     judge = online if double_q else target
     actions = np.where(observations, -np.inf, judge.mean(axis=1) - 2 * judge.std(axis=1)).argmax(axis=1)
+    states = agent.traits.asked(observations)
     for _ in range(2):  # the second time from the cache
-        np.testing.assert_allclose(agent._next_values(observations), np.sort(target[range(62), :, actions]), atol=1e-5)
+        np.testing.assert_allclose(agent._next_values(states), np.sort(target[range(62), :, actions]), atol=1e-5)

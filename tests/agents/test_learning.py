@@ -15,9 +15,9 @@ PARENTS |= {"c51": DQN, "iqn": QRDQN, "pdqn": DQN, "ppo_var": PPO, "reinforce": 
 EVERY_SET = members(np.arange(31), 5).view(np.int8)
 
 
-def gamble(unit):
+def gamble(unit, chance=0.6):
     """Opening with `quick` costs 1 or 4, a mean of 2.2 and a std of 1.47. Opening with `sure` costs 3."""
-    disease = Disease("d", 1, (Rule(0b001, 0.6), Rule(0b100, 1.0)))
+    disease = Disease("d", 1, (Rule(0b001, chance), Rule(0b100, 1.0)))
     return RuleScenario(["quick", "useless", "sure"], [unit, 5 * unit, 3 * unit], [disease], "once")
 
 
@@ -26,10 +26,12 @@ def opening(agent):
 
 
 @pytest.mark.parametrize("algo", PARENTS)
-def test_it_learns_the_best_mean_at_any_scale_of_costs(algo):
-    agent = make_agent(algo, BatchedPathways(gamble(5000), 64), seed=0).learn(25_600)
+@pytest.mark.parametrize(("chance", "best"), [(0.6, 0), (0.1, 2)])
+def test_it_learns_the_best_mean_at_any_scale_of_costs(algo, chance, best):
+    """One seed starts from the same weights in both, so no untrained agent passes both."""
+    agent = make_agent(algo, BatchedPathways(gamble(5000, chance), 64), seed=0).learn(17_920)
     assert isinstance(agent, PARENTS[algo])
-    assert opening(agent) == 0
+    assert opening(agent) == best
 
 
 @pytest.mark.parametrize(

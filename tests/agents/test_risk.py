@@ -8,10 +8,10 @@ import pytest
 import torch
 
 from rarediag.agents import make_agent
-from rarediag.agents.action_rules import DISTORTIONS, ActionRule
-from rarediag.agents.episodes import Steps, whole_episodes
-from rarediag.agents.losses import projected
-from rarediag.agents.ppo_var import advantages
+from rarediag.agents.policy.episodes import Episodes, whole_episodes
+from rarediag.agents.policy.ppo_var import advantages
+from rarediag.agents.value.action_rules import DISTORTIONS, ActionRule
+from rarediag.agents.value.losses import projected
 from rarediag.envs.batched import BatchedPathways
 from rarediag.model.sets import members
 
@@ -58,21 +58,6 @@ def test_the_projection_is_the_triangular_sum():
     np.testing.assert_allclose(projected(chances, atoms, rewards, discounts), expected, atol=1e-6)
 
 
-@pytest.mark.parametrize(
-    ("algo", "loss"),
-    [
-        ("c51", lambda outputs, targets: -(targets * outputs.log_softmax(dim=1)).sum(dim=1).mean()),
-        ("pdqn", lambda outputs, targets: ((outputs.sort().values - targets) ** 2).mean()),
-    ],
-)
-def test_closed_form_gradients(algo, loss):
-    agent, torch_rng = make_agent(algo, BatchedPathways("doctors5", 2)), torch.Generator().manual_seed(0)
-    outputs = torch.randn(4, 9, generator=torch_rng, requires_grad=True)
-    targets = torch.randn(4, 9, generator=torch_rng).softmax(dim=1).sort().values
-    loss(outputs, targets).backward()
-    np.testing.assert_allclose(agent.loss_gradient(outputs.detach().numpy(), targets.numpy()), outputs.grad, atol=1e-6)
-
-
 def test_iqns_head_is_the_papers_product():
     network = make_agent("iqn", BatchedPathways("doctors5", 2), n_quantiles=3, seed=0).policy.networks[0]
     table, cells = network.chosen(EVERY_SET[[6]], np.array([4]))
@@ -91,7 +76,7 @@ def test_particle_dqns_target_and_that_it_shows_no_spread(estimator, expected):
     with torch.no_grad():
         agent.q_net_target.weight.zero_()
         agent.q_net_target.bias[:, 0] = torch.tensor([[10.0, 0, 4, 2], [99] * 4, [6, 5, 4, 3], [99] * 4, [99] * 4])
-    assert agent._next_values(EVERY_SET[[0b11010]])[0] == pytest.approx(expected)
+    assert agent._next_values(agent.traits.asked(EVERY_SET[[0b11010]]))[0] == pytest.approx(expected)
     assert agent.policy.returns(EVERY_SET).shape == (31, 5, 1)
 
 
@@ -101,19 +86,22 @@ def test_episodes_are_whole_across_rollouts():
         return SimpleNamespace(
             n_envs=2,
             observations=zeros,
+            masks=zeros,
             actions=zeros,
             log_probs=zeros[..., 0],
             rewards=np.array(rewards).T,
             episode_starts=np.array(starts).T,
         )
 
-    done, waiting = whole_episodes({}, rollout([[1, 2, 3], [11, 12, 13]], [[1, 0, 1], [1, 0, 0]]), np.array([0, 0]))
+    done, waiting = whole_episodes(
+        {}, rollout([[1, 2, 3], [11, 12, 13]], [[1, 0, 1], [1, 0, 0]]), np.array([0, 0]), None
+    )
     assert done.rewards.tolist() == [1, 2]
     done, waiting = whole_episodes(
-        waiting._asdict(), rollout([[4, 5, 6], [14, 15, 16]], [[0, 0, 0], [0, 1, 0]]), np.array([1, 0])
+        waiting, rollout([[4, 5, 6], [14, 15, 16]], [[0, 0, 0], [0, 1, 0]]), np.array([1, 0]), None
     )
     assert (done.rewards.tolist(), done.ends.tolist()) == ([3, 4, 5, 6, 11, 12, 13, 14], [0, 0, 0, 1] * 2)
-    assert waiting.rewards.tolist() == [15, 16]
+    assert waiting["rewards"].tolist() == [15, 16]
 
 
 @pytest.mark.parametrize("decay", [0.0, 0.6, 1.0])
@@ -122,6 +110,6 @@ def test_the_variances_gradient_is_exact_with_an_exact_critic(decay):
     1 + p and its variance 5p − p². At p = ½ the slopes by the logit are ¼ and 1."""
     paths = np.array(list(product([1.0, 1.0, 0.0, 4.0], repeat=3)))
     ends, left = np.tile([False, False, True], 64), np.tile([3, 2, 1], 64)
-    both = advantages(Steps(*[None] * 4, paths.ravel(), ends), 1.5 * left, 2.25 * left, decay)
+    both = advantages(Episodes(*[None] * 5, paths.ravel(), ends), 1.5 * left, 2.25 * left, decay)
     slopes = [(each.reshape(64, 3) * np.where(paths == 1, -0.5, 0.5)).mean(axis=0) for each in both]
     np.testing.assert_allclose(slopes, [[0.25] * 3, [1] * 3])

@@ -3,10 +3,15 @@
 import shutil
 from pathlib import Path
 
+import gymnasium
+import numpy as np
 import pandas as pd
 import pytest
 
+from rarediag.agents import make_agent
 from rarediag.commands import job
+from rarediag.envs.replayable import make_gym
+from rarediag.envs.replayable_vector import ReplayableVector
 from rarediag.errors import Stopped
 from rarediag.model.generate import random_scenario
 from rarediag.model.scenario_file import scenario_text
@@ -14,6 +19,7 @@ from rarediag.runs import training
 from rarediag.runs.loading import load_agent
 
 CARTPOLE = "env=gym env.id=CartPole-v1"
+TAXI = "env=gym env.id=" + next(name for name in gymnasium.registry if name.startswith("Taxi"))
 
 
 def test_a_benchmark_is_measured_exactly(rarediag, summary):
@@ -30,7 +36,10 @@ def test_nothing_exact_is_claimed_of_a_gymnasium_environment(rarediag, summary):
     rarediag("report run=a")
     assert pd.read_csv("a/curves.csv")[["exact_reward_mean", "exact_reward_variance"]].isna().all(axis=None)
     assert summary("a")["regret"] is None
-    assert load_agent("a").predict([0, 0, 0, 0], deterministic=True)[0] in (0, 1)
+    seeds = np.random.SeedSequence(0, spawn_key=(0,)).spawn(8)
+    trained = make_agent("a2c", ReplayableVector(lambda: make_gym("CartPole-v1"), seeds), seed=0).learn(640)
+    observations = np.random.default_rng(0).normal(size=(50, 4)).astype(np.float32)
+    np.testing.assert_array_equal(load_agent("a").policy.scores(observations), trained.policy.scores(observations))
 
 
 @pytest.mark.parametrize(
@@ -39,6 +48,8 @@ def test_nothing_exact_is_claimed_of_a_gymnasium_environment(rarediag, summary):
         f"{CARTPOLE} algo=iqn algo.learning_starts=100 algo.batch_size=8",
         f"{CARTPOLE} algo=reinforce",
         "env=gym env.id=FrozenLake-v1 algo=sarsa",
+        f"{TAXI} algo=dqn algo.learning_starts=100 algo.batch_size=8",
+        f"{TAXI} algo=qlearning",
         "env=sixarms algo=pdqn algo.exploration=posterior algo.learning_starts=100 algo.batch_size=8",
         "env=chain algo=ppo algo.batch_size=64 evaluation.stochastic=true",
         "env=doctors5 algo=ppo_var algo.max_variance=1 n_envs=8",
@@ -55,6 +66,52 @@ def test_a_run_resumes_exactly(rarediag, monkeypatch, line):
     job.complete(broken, lambda _: True, tensorboard=False)
     for name in "curves.csv", "policy.safetensors":
         assert (broken / name).read_bytes() == Path("whole", name).read_bytes()
+
+
+@pytest.mark.parametrize("algo", ["dqn", "ppo", "qlearning"])
+def test_taxis_masks_hold_in_training_and_in_measuring(rarediag, summary, algo):
+    """Only a masked pick-up or drop-off costs more than 1, and an episode has at most 200 steps."""
+    line = f"train {TAXI} algo={algo} steps=2048 evaluation.points=2 evaluation.patients=4 evaluation.stochastic=true"
+    rarediag(f"{line} out=a")
+    assert summary("a")["training_return"] >= -200
+    assert pd.read_csv("a/curves.csv")["reward_mean"].min() >= -200
+
+
+def test_a_table_learns_blackjack(rarediag):
+    rarediag(
+        "train env=gym env.id=Blackjack-v1 algo=qlearning algo.rate_exponent=1 steps=8000 evaluation.points=1 out=a"
+    )
+    stick, hit = 0, 1
+    assert load_agent("a").predict((20, 10, 0))[0] == stick
+    assert load_agent("a").predict([(9, 10, 0), (20, 10, 0)])[0].tolist() == [hit, stick]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("algo", ["ppo", "trpo"])
+def test_the_defaults_draw_no_warning_from_sb3(rarediag, summary, algo):
+    rarediag(f"train {CARTPOLE} algo={algo} steps=640 evaluation.points=1 evaluation.patients=2 out=a")
+    assert summary("a")["steps"] == 640
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("algo=ppo n_envs=4096 steps=10000", "less than the 65,536 that an update takes"),
+        ("algo=dqn steps=1000", "comes at step 1,024"),
+        ("algo=dqn algo.gradient_steps=0", "no update"),
+        ("env=chain algo=reinforce steps=64", "no episode ended"),
+        ("algo=trpo algo.learning_rate=1e20 steps=7680", "lower algo.learning_rate"),
+        ("algo=ppo_var algo.max_variance=2 algo.learning_rate=1e30 steps=3072", "lower algo.learning_rate"),
+        ("algo=c51 algo.learning_rate=1e30 steps=1280", "lower algo.learning_rate"),
+        ("algo=pdqn algo.estimator=posterior algo.learning_rate=1e30 steps=2560", "lower algo.learning_rate"),
+        ("env=loop algo=sarsa algo.trace_decay=1 algo.rate_exponent=0", "lower algo.trace_decay"),
+    ],
+)
+def test_a_run_that_cannot_learn_ends_in_one_line(rarediag, line, cause):
+    *progress, error = rarediag(f"train {line} evaluation.points=2 out=a", ok=False).err.splitlines()
+    assert error.startswith("rarediag: error: ") and cause in error
+    assert all("%" in each for each in progress)
+    assert not Path("a/summary.json").exists()
 
 
 def test_a_preset_of_variants_over_several_environments(rarediag):
@@ -86,6 +143,7 @@ def test_a_cvar_rule_is_judged_by_its_cvar(rarediag, summary):
         ("env=gym env.id=Pendulum-v1", "need discrete ones"),
         ("env=gym env.id=CartPol-v1", "Did you mean"),
         ("env=gym", "go together"),
+        (f"algo.net_arch=[{','.join(['16384'] * 7)}]", "the limit is 100,000,000"),
         ("env=big.yaml algo=sarsa", "at most 16 specialists"),
         ("algo=iqn algo.risk=cvar algo.eta=10", "at most 1"),
         ("algo=iqn algo.eta=0.1", "needs algo.risk"),

@@ -171,10 +171,9 @@ def test_hyperparameters_reach_the_agent(rarediag):
 
 
 def test_a_run_with_no_update_is_not_called_learned(rarediag):
-    printed = rarediag(f"{QUICK} steps=128 out=run").out
-    assert "Untrained order" in printed
-    assert "Learned order" not in printed
-    assert "Untrained" in rarediag("report run=run").out
+    refused = rarediag(f"{QUICK} steps=128 out=run", ok=False)
+    assert "before the first update" in refused.err
+    assert "Learned" not in refused.out
 
 
 @pytest.mark.parametrize(("given", "window"), [("", 3), ("evaluation.window=7", 7), ("evaluation.window=99", 30)])

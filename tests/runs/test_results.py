@@ -75,7 +75,7 @@ def test_the_pathway_shown_is_the_best_run_and_the_typical_one_the_median(swept)
 
 
 def test_a_distortion_is_in_the_label(rarediag):
-    printed = rarediag(f"{SERIAL} algo=iqn steps=128 algo.risk=mean,cvar out=s").out
+    printed = rarediag(f"{SERIAL} algo=iqn algo.risk=mean,cvar out=s").out
     assert [group.label for group in read_results(Path("s")).groups] == ["iqn α=0", "iqn cvar η=0.1"]
     assert "iqn cvar η=0.1" in printed
 

@@ -18,7 +18,7 @@ def results(folder):
 
 @pytest.mark.parametrize("algo", algorithm_names())
 def test_a_run_stopped_again_and_again_equals_an_unbroken_one(algo, rarediag, summary, tmp_path, monkeypatch):
-    rarediag(f"train env=doctors5 algo={algo} alpha=1 steps=5000 evaluation.points=25 out=whole")
+    rarediag(f"train env=doctors5 algo={algo} alpha=1 steps=5120 evaluation.points=25 out=whole")
     broken = tmp_path / "broken"
     broken.mkdir()
     for name in "config.yaml", "scenario.yaml":

@@ -1,25 +1,35 @@
 """What every tabular learner does around its rule: learn, predict, save and restore."""
 
+from functools import cached_property
 from typing import Any, Self
 
+import gymnasium
 import numpy as np
 
 from rarediag.agents.learner import Monitor
+from rarediag.agents.limits import diverged
 from rarediag.agents.tabular import kernels
-from rarediag.agents.tabular.kernels import Memory, Rule
+from rarediag.agents.tabular.kernels import Memory, UpdateRule
+from rarediag.agents.tabular.numbering import Numbering
+from rarediag.agents.traits import Traits, as_masks, masked
+from rarediag.envs.masks import stacked, told_mask
 from rarediag.envs.tables import exported
+from rarediag.errors import UserError
 from rarediag.model import Scenario
 from rarediag.model.mdp import TERMINAL, Mdp
 from rarediag.model.sets import pack
 
 _SLICE = 20_000  # steps between two looks at the monitor
+_RUNAWAY = 1e100  # TD errors this large will overflow
 
 
 class TabularAgent:
-    """`env` is a scenario, a benchmark's tables, or a Gymnasium environment whose observations are an index.
+    """`env` is a scenario, a benchmark's tables, or a Gymnasium environment whose observations can be counted.
 
-    The agent is its own `policy`. An observation is a state's index or, in a scenario, the flags of those seen.
+    The agent is its own `policy`. Of a Gymnasium environment it remembers each state's latest mask.
     """
+
+    steadier = "a higher algo.rate_exponent, or a lower algo.gamma"  # the advice if it diverges
 
     def __init__(self, env: Any, seed: int | None) -> None:
         self.env: Any = exported(env) if isinstance(env, Scenario) else env
@@ -27,11 +37,16 @@ class TabularAgent:
         self._rng = np.random.default_rng(seed)
         if isinstance(self.env, Mdp):
             self.legal, self.q_range = self.env.legal, self.env.q_range
+            self._observation_ndim = int(isinstance(env, Scenario))
+        elif isinstance(env, gymnasium.Env):
+            self._numbering = Numbering(env.observation_space, env.action_space)
+            self._observation_ndim = len(self._numbering.shape)
+            self.legal = np.ones((self._numbering.count, self.env.action_space.n), dtype=bool)
+            self.q_range = Traits.of(env, env.observation_space, self.legal.shape[1]).q_range  # type: ignore[assignment]
         else:
-            self.legal = np.ones((self.env.observation_space.n, self.env.action_space.n), dtype=bool)
-            self.q_range = getattr(self.env.observation_space, "q_range", None)  # type: ignore[assignment]
+            raise UserError("a tabular learner follows one Gymnasium environment, not a vector of them")
 
-    def begin(self, rule: Rule, prior: np.ndarray, remembered: int = 0) -> None:
+    def begin(self, rule: UpdateRule, prior: np.ndarray, remembered: int = 0) -> None:
         """Every cell starts at `prior`, and the last `remembered` steps are kept."""
         shape = self.legal.shape
         self.rule = rule
@@ -62,19 +77,63 @@ class TabularAgent:
         episodes = self.memory.counters[kernels.EPISODES]
         return float(self.memory.totals[1] / episodes) if episodes else None
 
-    def learn(self, total_timesteps: int) -> Self:
-        """Take that many more steps. However they are cut into calls, the result is the same."""
-        if isinstance(self.env, Mdp):
-            kernels.run(self.rule, self.memory, self.env, total_timesteps, self._rng)
+    def learn(self, total_timesteps: int, callback: Any = None) -> Self:
+        """Take that many more steps. However they are cut into calls, the result is the same.
+
+        `callback` is SB3's, a list of them, or a function. It is called after each step, and may stop the learning.
+        """
+        if callback is None:
+            self._take_steps(total_timesteps)
             return self
+        from stable_baselines3.common.base_class import BaseAlgorithm
+
+        callback = BaseAlgorithm._init_callback(self, callback)  # type: ignore[arg-type]
+        callback.on_training_start(locals(), globals())
         for _ in range(total_timesteps):
-            if (state := int(self.memory.counters[kernels.STATE])) == kernels.NONE:
-                state = int(self.env.reset(seed=int(self._rng.integers(2**63)))[0])
-            action = kernels.choose(self.rule, self.memory, state, self._rng)
-            after, reward, terminated, truncated, _ = self.env.step(action)
-            step = state, action, float(reward), TERMINAL if terminated else int(after), bool(terminated or truncated)
-            kernels.observe(self.rule, self.memory, *step, self._rng)
+            self._take_steps(1)
+            if not callback.on_step():
+                break
+        callback.on_training_end()
         return self
+
+    def _take_steps(self, steps: int) -> None:
+        if isinstance(self.env, Mdp):
+            errors = kernels.run(self.rule, self.memory, self.env, steps, self._rng)
+        else:
+            errors = sum(self._step_environment() for _ in range(steps))
+        if not errors < _RUNAWAY:
+            raise diverged(self.steadier)
+
+    def _step_environment(self) -> float:
+        """Returns the size of the TD error."""
+        if (state := int(self.memory.counters[kernels.STATE])) == kernels.NONE:
+            state = self._arrive(*self.env.reset(seed=int(self._rng.integers(2**63))))
+        action = kernels.choose(self.rule, self.memory, state, self._rng)
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        after = TERMINAL if terminated else self._arrive(observation, info)
+        ends = bool(terminated or truncated)
+        return kernels.observe(self.rule, self.memory, state, action, float(reward), after, ends, self._rng)
+
+    def _arrive(self, observation: Any, info: dict[str, Any]) -> int:
+        """The observation's state, whose mask is now the one that came with it."""
+        state = self._numbering.of_one(observation)
+        if (mask := told_mask(self.env, info)) is not None:
+            kernels.allow(self.rule, self.memory, state, stacked([mask], self.legal.shape[1])[0])
+        return state
+
+    # What SB3's callbacks ask of a model
+
+    @cached_property
+    def logger(self) -> Any:
+        from stable_baselines3.common.logger import Logger
+
+        return Logger(None, [])
+
+    def get_env(self) -> Any:
+        return self.env
+
+    def get_vec_normalize_env(self) -> None:
+        return None
 
     def learn_until(self, steps: int, monitor: Monitor) -> None:
         while self.num_timesteps < steps:
@@ -82,25 +141,46 @@ class TabularAgent:
             self.learn(int(min(steps, monitor.due, self.num_timesteps + _SLICE)) - self.num_timesteps)
             monitor.pause()
 
-    def scores(self, observations: np.ndarray) -> np.ndarray:
+    def scores(self, observations: np.ndarray, masks: np.ndarray | None = None) -> np.ndarray:
         """Each action's mean value, and −∞ where it is illegal: (batch, actions)."""
-        return self.memory.summaries[kernels.MEAN, pack(observations) if observations.ndim == 2 else observations]
+        states = self._states(observations)
+        if masks is None:
+            return self.memory.summaries[kernels.MEAN, states]
+        cells = self.memory.cells[states]
+        means = cells[..., 0] if self.rule.is_gaussian else cells.mean(axis=-1)
+        return masked(means, as_masks(masks, *means.shape))
+
+    def _states(self, observations: np.ndarray) -> np.ndarray:
+        if not isinstance(self.env, Mdp):
+            return self._numbering.of(observations)
+        return pack(observations) if observations.ndim == 2 else observations
 
     def returns(self, observations: np.ndarray) -> np.ndarray:
         """Means alone, (batch, actions, 1): a posterior's spread is doubt about the mean, not a spread of outcomes."""
         return self.scores(observations)[..., None]
 
-    def predict(self, observation: Any, deterministic: bool = True) -> tuple[np.ndarray, None]:
-        """The action of the highest mean, for an index, a row of flags, or a batch of such rows."""
-        batch = np.asarray(observation)
-        return self.scores(batch).argmax(axis=1) if batch.ndim == 2 else self.scores(batch[None])[0].argmax(), None
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = True,
+        action_masks: Any = None,
+    ) -> tuple[np.ndarray, Any]:
+        """The legal action of the highest mean, for one observation or a batch. It never explores."""
+        observations = np.asarray(observation)
+        is_batch = observations.ndim > self._observation_ndim
+        actions = self.scores(observations if is_batch else observations[None], action_masks).argmax(axis=1)
+        return actions if is_batch else actions[0], state
 
     def weights(self) -> dict[str, np.ndarray]:
-        return {"cells": self.memory.cells}
+        legal = self.memory.summaries[kernels.MEAN] > -np.inf
+        return {"cells": self.memory.cells} | ({} if np.array_equal(legal, self.legal) else {"legal": legal})
 
     def load_weights(self, weights: dict[str, np.ndarray]) -> None:
         self.memory.cells[:] = weights["cells"]
-        kernels.summarise_all(self.rule, self.memory, self.legal)
+        legal = weights.get("legal", self.legal).reshape(self.legal.shape)
+        kernels.summarise_all(self.rule, self.memory, legal)
 
     def snapshot(self) -> dict[str, Any]:
         env = {} if isinstance(self.env, Mdp) else self.env.snapshot()

@@ -7,14 +7,14 @@ import numpy as np
 
 from rarediag.agents.priors import value_range
 from rarediag.agents.tabular.agent import TabularAgent
-from rarediag.agents.tabular.kernels import MEAN, NEXT_ACTION, Rule
+from rarediag.agents.tabular.kernels import MEAN, NEXT_ACTION, UpdateRule
 
 MODEL_STEPS = 100_000  # that Dyna remembers
 _FAINTEST_TRACE, _LONGEST_TRACE = 1e-3, 1000
 
 
-def _rule(estimator: int, gamma: float, rate_exponent: float, epsilon: float, epsilon_exponent: float) -> Rule:
-    return Rule(
+def _rule(estimator: int, gamma: float, rate_exponent: float, epsilon: float, epsilon_exponent: float) -> UpdateRule:
+    return UpdateRule(
         shift=np.ones(1),
         upper=(0, 0.0),
         is_gaussian=False,
@@ -43,6 +43,8 @@ class QLearning(TabularAgent):
 
 class Sarsa(TabularAgent):
     """With accumulating traces that fade by γ · `trace_decay` a step."""
+
+    steadier = "a lower algo.trace_decay, or a higher algo.rate_exponent"
 
     def __init__(self, env: Any, seed: int | None, trace_decay: float, **rule: float) -> None:
         super().__init__(env, seed)

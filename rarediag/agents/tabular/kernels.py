@@ -23,7 +23,7 @@ _GAUSS_POINTS = np.linspace(-5.5, 5.5, 61)
 _GAUSS_WEIGHTS = np.exp(-(_GAUSS_POINTS**2) / 2)
 
 
-class Rule(NamedTuple):
+class UpdateRule(NamedTuple):
     shift: np.ndarray  # (parameters,): 1 for a location, 0 for a spread
     upper: tuple[int, float]  # the optimistic bound is cell[index] + factor · cell[1]
     is_gaussian: bool
@@ -65,7 +65,7 @@ def _best(summaries: np.ndarray, kind: int, state: int, rng: np.random.Generator
 
 
 @inlined
-def _act(rule: Rule, memory: Memory, state: int, rng: np.random.Generator) -> int:
+def _act(rule: UpdateRule, memory: Memory, state: int, rng: np.random.Generator) -> int:
     cells, summaries = memory.cells, memory.summaries
     memory.state_visits[state] += 1
     explores = rule.epsilon[0] > 0 and rng.random() < rule.epsilon[0] * memory.state_visits[state] ** -rule.epsilon[1]
@@ -162,8 +162,10 @@ def _share_of_tie(action: int, below: np.ndarray, equal: np.ndarray, polynomial:
 
 
 @inlined
-def _summarise(rule: Rule, memory: Memory, state: int, action: int) -> None:
+def _summarise(rule: UpdateRule, memory: Memory, state: int, action: int) -> None:
     cells, total = memory.cells, 0.0
+    if memory.summaries[MEAN, state, action] == -np.inf:  # it has become illegal since it was taken
+        return
     for p in range(1 if rule.is_gaussian else cells.shape[2]):
         total += cells[state, action, p]
     memory.summaries[MEAN, state, action] = total if rule.is_gaussian else total / cells.shape[2]
@@ -172,7 +174,7 @@ def _summarise(rule: Rule, memory: Memory, state: int, action: int) -> None:
 
 
 @inlined
-def _update(rule: Rule, memory: Memory, state: int, action: int, reward: float, after: int, chosen: int) -> float:
+def _update(rule: UpdateRule, memory: Memory, state: int, action: int, reward: float, after: int, chosen: int) -> float:
     """Move a cell toward its target: the cell `chosen` at `after`, or their barycenter. Returns the TD error."""
     cells, weights, rate = memory.cells, memory.weights, memory.rates[state, action]
     if after != TERMINAL and rule.estimator == POSTERIOR:
@@ -201,9 +203,9 @@ def _update(rule: Rule, memory: Memory, state: int, action: int, reward: float, 
 
 @inlined
 def _learn(
-    rule: Rule, memory: Memory, state: int, action: int, reward: float, after: int, rng: np.random.Generator
-) -> None:
-    """Learn from one real step, and then from any remembered ones."""
+    rule: UpdateRule, memory: Memory, state: int, action: int, reward: float, after: int, rng: np.random.Generator
+) -> float:
+    """Learn from one real step, and then from any remembered ones. Returns the size of the last TD error."""
     counters, recent = memory.counters, memory.recent
     memory.visits[state, action] += 1
     memory.rates[state, action] = rule.rate[0] * (rule.rate[1] + memory.visits[state, action]) ** -rule.rate[2]
@@ -230,12 +232,14 @@ def _learn(
         elif after != TERMINAL and rule.estimator != POSTERIOR:
             chosen = _best(memory.summaries, rule.estimator, after, rng)
         error = _update(rule, memory, state, action, reward, after, chosen)
+    size = abs(error)
     for age in range(1, min(counters[EPISODE_STEPS], len(recent)) if rule.trace_decay else 0):
         error *= rule.gamma * rule.trace_decay
         slot = (latest - age) % len(recent)
         state, action = recent[slot, 0], recent[slot, 1]
         memory.cells[state, action, 0] += memory.rates[state, action] * error
         _summarise(rule, memory, state, action)
+    return size
 
 
 @inlined
@@ -248,14 +252,15 @@ def _end_episode(memory: Memory) -> None:
 
 
 @inlined
-def _next_action(rule: Rule, memory: Memory, state: int, rng: np.random.Generator) -> int:
+def _next_action(rule: UpdateRule, memory: Memory, state: int, rng: np.random.Generator) -> int:
     """SARSA has chosen already."""
     return memory.counters[ACTION] if memory.counters[ACTION] != NONE else _act(rule, memory, state, rng)
 
 
 @lean_kernel
-def run(rule: Rule, memory: Memory, mdp: Mdp, steps: int, rng: np.random.Generator) -> None:
-    counters = memory.counters
+def run(rule: UpdateRule, memory: Memory, mdp: Mdp, steps: int, rng: np.random.Generator) -> float:
+    """Returns the sum of the TD errors' sizes."""
+    counters, errors = memory.counters, 0.0
     for _ in range(steps):
         if counters[STATE] == NONE:
             counters[CASE], counters[STATE] = draw_index(mdp.cases, rng), draw_index(mdp.starts, rng)
@@ -263,32 +268,48 @@ def run(rule: Rule, memory: Memory, mdp: Mdp, steps: int, rng: np.random.Generat
         action = _next_action(rule, memory, state, rng)
         outcome = draw_outcome(mdp.thresholds, counters[CASE], state, action, rng.random())
         after = counters[STATE] = mdp.successors[state, action, outcome]
-        _learn(rule, memory, state, action, mdp.rewards[state, action, outcome], after, rng)
+        errors += _learn(rule, memory, state, action, mdp.rewards[state, action, outcome], after, rng)
         if after == TERMINAL or counters[EPISODE_STEPS] == mdp.horizon:
             _end_episode(memory)
+    return errors
 
 
 # For an environment that is stepped from Python.
 
 
 @lean_kernel
-def choose(rule: Rule, memory: Memory, state: int, rng: np.random.Generator) -> int:
+def choose(rule: UpdateRule, memory: Memory, state: int, rng: np.random.Generator) -> int:
     return _next_action(rule, memory, state, rng)
 
 
 @lean_kernel
 def observe(
-    rule: Rule, memory: Memory, state: int, action: int, reward: float, after: int, ends: bool, rng: np.random.Generator
-) -> None:
+    rule: UpdateRule,
+    memory: Memory,
+    state: int,
+    action: int,
+    reward: float,
+    after: int,
+    ends: bool,
+    rng: np.random.Generator,
+) -> float:
     memory.counters[STATE] = after
-    _learn(rule, memory, state, action, reward, after, rng)
+    error = _learn(rule, memory, state, action, reward, after, rng)
     if ends:
         _end_episode(memory)
+    return error
+
+
+@lean_kernel
+def allow(rule: UpdateRule, memory: Memory, state: int, mask: np.ndarray) -> None:
+    """From now on only the actions in `mask` are chosen at `state`, or lend it their value."""
+    for action in range(len(mask)):
+        memory.summaries[MEAN, state, action] = 0.0 if mask[action] else -np.inf
+        memory.summaries[OPTIMISTIC, state, action] = -np.inf
+        _summarise(rule, memory, state, action)
 
 
 @kernel
-def summarise_all(rule: Rule, memory: Memory, legal: np.ndarray) -> None:
-    memory.summaries[:] = -np.inf
-    for state, action in np.ndindex(legal.shape):
-        if legal[state, action]:
-            _summarise(rule, memory, state, action)
+def summarise_all(rule: UpdateRule, memory: Memory, legal: np.ndarray) -> None:
+    for state in range(len(legal)):
+        allow(rule, memory, state, legal[state])

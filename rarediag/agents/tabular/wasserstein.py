@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from rarediag.agents.priors import upper_particle, value_range
+from rarediag.agents.priors import require_posterior_settings, upper_particle, value_range
 from rarediag.agents.tabular.agent import TabularAgent
-from rarediag.agents.tabular.kernels import MEAN, OPTIMISTIC, POSTERIOR, Rule
+from rarediag.agents.tabular.kernels import MEAN, OPTIMISTIC, POSTERIOR, UpdateRule
 from rarediag.errors import UserError
 
 _KINDS = {"mean": MEAN, "optimistic": OPTIMISTIC, "posterior": POSTERIOR}
 
 
-def _rule(shift: np.ndarray, upper: tuple[int, float], settings: dict[str, Any]) -> Rule:
-    return Rule(
+def _rule(shift: np.ndarray, upper: tuple[int, float], settings: dict[str, Any]) -> UpdateRule:
+    return UpdateRule(
         shift=shift,
         upper=upper,
         is_gaussian=not shift.all(),
@@ -29,6 +29,13 @@ def _rule(shift: np.ndarray, upper: tuple[int, float], settings: dict[str, Any])
         trace_decay=0.0,
         planning_steps=0,
     )
+
+
+def _check(
+    delta: float, estimator: str, exploration: str, gamma: float, rate_exponent: float, q_min: Any, q_max: Any
+) -> None:
+    """Its signature refuses any other setting."""
+    require_posterior_settings(estimator, exploration, delta)
 
 
 def require_pac_settings(settings: dict[str, Any]) -> None:
@@ -44,6 +51,7 @@ class GaussianWql(TabularAgent):
 
     def __init__(self, env: Any, seed: int | None, delta: float, pac_steps: int | None, **settings: Any) -> None:
         super().__init__(env, seed)
+        _check(delta, **settings)
         low, high = value_range(self.q_range, settings["q_min"], settings["q_max"])
         z = NormalDist().inv_cdf(1 - delta)
         rule = _rule(np.array([1.0, 0.0]), (0, z), settings)
@@ -59,5 +67,6 @@ class GaussianWql(TabularAgent):
 class ParticleWql(TabularAgent):
     def __init__(self, env: Any, seed: int | None, delta: float, n_particles: int, **settings: Any) -> None:
         super().__init__(env, seed)
+        _check(delta, **settings)
         prior = np.linspace(*value_range(self.q_range, settings["q_min"], settings["q_max"]), n_particles)
         self.begin(_rule(np.ones(n_particles), (upper_particle(delta, n_particles), 0.0), settings), prior)

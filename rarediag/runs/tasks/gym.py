@@ -8,9 +8,9 @@ import gymnasium
 import numpy as np
 
 from rarediag.agents.learner import Learner
-from rarediag.algorithms import describe_algorithm
+from rarediag.agents.tabular.numbering import Numbering
+from rarediag.envs.masks import stacked, told_mask
 from rarediag.envs.replayable import Replayable, make_gym
-from rarediag.errors import UserError
 from rarediag.runs.folder import Settings
 from rarediag.runs.policy import finite_scores
 from rarediag.runs.tasks.task import Measurement, Task
@@ -20,15 +20,14 @@ class GymTask(Task):
     """Nothing exact is known here."""
 
     def __init__(self, settings: Settings) -> None:
-        space = make_gym(settings.env["id"]).observation_space
-        if describe_algorithm(settings.algo["name"]).is_tabular and not isinstance(space, gymnasium.spaces.Discrete):
-            raise UserError(
-                f"{settings.algo['name']} keeps a table, and the states of {settings.env['id']} are not countable"
-            )
         super().__init__(settings, None)
+        env: Any = self._make()
+        self._n_actions = int(env.action_space.n)
+        if self.algorithm.is_tabular:
+            Numbering(env.observation_space, env.action_space)  # refuses what no table holds
 
     def _make(self) -> gymnasium.Env:
-        return make_gym(self.settings.env["id"])
+        return make_gym(self.settings.env["id"], flatten=not self.algorithm.is_tabular)
 
     def _env(self) -> Any:
         return (
@@ -40,13 +39,17 @@ class GymTask(Task):
         return [self._make() for _ in range(self.settings.evaluation["patients"])]
 
     def measure(self, agent: Learner, rng: np.random.Generator, hint: Any) -> tuple[Measurement, Any]:
-        running = {i: env.reset(seed=int(rng.integers(2**63)))[0] for i, env in enumerate(self._test_envs)}
+        envs = self._test_envs
+        running = {i: env.reset(seed=int(rng.integers(2**63))) for i, env in enumerate(envs)}
         rewards = np.zeros(len(running))
         while running:
-            scores = finite_scores(agent.policy.scores(np.array(list(running.values()))))
+            observations = np.array([observation for observation, _ in running.values()])
+            masks = stacked([told_mask(envs[i], info) for i, (_, info) in running.items()], self._n_actions)
+            scores = finite_scores(agent.policy.scores(observations, masks))
             actions = (scores + rng.gumbel(size=scores.shape) if self.samples(agent) else scores).argmax(axis=1)
             for i, action in zip(list(running), actions.tolist(), strict=True):
-                running[i], reward, terminated, truncated, _ = self._test_envs[i].step(action)
+                observation, reward, terminated, truncated, info = envs[i].step(action)
+                running[i] = observation, info
                 rewards[i] += float(reward)
                 if terminated or truncated:
                     del running[i]

@@ -8,6 +8,7 @@ import numpy as np
 
 from rarediag.agents import make_agent
 from rarediag.agents.learner import Learner
+from rarediag.agents.limits import require_small_network
 from rarediag.agents.priors import value_range
 from rarediag.agents.tabular.wasserstein import require_pac_settings
 from rarediag.algorithms import describe_algorithm
@@ -36,6 +37,7 @@ class Task(ABC):
             value_range(q_range, algo.get("q_min", -math.inf), algo["q_max"])
         if algo.get("pac_steps"):
             require_pac_settings(algo)
+        require_small_network(algo.get("net_arch", []))
 
     def new_agent(self) -> Learner:
         settings = self.settings

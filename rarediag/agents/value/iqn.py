@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from rarediag.agents.qrdqn import QuantilePolicy, VarianceQRDQN
-from rarediag.agents.value_network import ValueNetwork, even_levels
+from rarediag.agents.qrdqn import MaskedQRDQN, QuantilePolicy
+from rarediag.agents.value.network import ValueNetwork, even_levels
 
 _FREQUENCIES = torch.pi * torch.arange(64)
 
@@ -37,5 +37,6 @@ class ImplicitPolicy(QuantilePolicy):
     network_class = ImplicitNetwork
 
 
-class IQN(VarianceQRDQN):
+class IQN(MaskedQRDQN):
+    policy_keys = (*MaskedQRDQN.policy_keys, "alpha")
     policy_aliases: ClassVar = {"MlpPolicy": ImplicitPolicy}

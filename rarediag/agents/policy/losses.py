@@ -1,8 +1,36 @@
-"""A softmax policy's draws and the gradient of its loss, compiled. Logits are −∞ where an action is illegal."""
+"""A softmax policy's loss, and compiled, its gradient and its draws. There an illegal action's logit is −∞."""
+
+import math
 
 import numpy as np
+import torch
 
+from rarediag.agents.policy.rollouts import Batch
 from rarediag.compiled import inlined, kernel
+
+_ILLEGAL_LOGIT = -1e8  # −∞ would make torch's entropy NaN
+
+
+def policy_loss(logits: torch.Tensor, batch: Batch, clip: float, ent_coef: float) -> torch.Tensor:
+    """PPO's clipped loss, or with an infinite `clip` A2C's, less a bonus for entropy."""
+    log_chances, entropy = log_chances_and_entropy(logits, torch.from_numpy(batch.actions))
+    advantages = torch.from_numpy(batch.advantages)
+    if clip == math.inf:
+        gains = advantages * log_chances
+    else:
+        ratio = (log_chances - torch.from_numpy(batch.log_probs)).exp()
+        gains = torch.minimum(advantages * ratio, advantages * ratio.clamp(1 - clip, 1 + clip))
+    return -(gains + ent_coef * entropy).mean()
+
+
+def legal_logits(logits: torch.Tensor, masks: np.ndarray) -> torch.Tensor:
+    return logits.masked_fill(torch.from_numpy(~masks), _ILLEGAL_LOGIT)
+
+
+def log_chances_and_entropy(logits: torch.Tensor, actions: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """The log-probability of each of `actions`, and the entropy of the distribution that it was drawn from."""
+    log_chances = logits.log_softmax(dim=1)
+    return log_chances.gather(1, actions[:, None])[:, 0], -(log_chances.exp() * log_chances).sum(dim=1)
 
 
 @inlined
@@ -40,8 +68,8 @@ def policy_gradient(
     old_log_chances: np.ndarray,
     clip: float,
     ent_coef: float,
-) -> tuple[np.ndarray, float]:
-    """The gradient at `logits` of PPO's clipped loss, or with an infinite `clip` of A2C's, and the mean entropy.
+) -> np.ndarray:
+    """The gradient of `policy_loss` at `logits`.
 
     Sample i took actions[i] at the state whose logits are logits[rows[i]].
     """
@@ -56,7 +84,6 @@ def policy_gradient(
         gradient[row, actions[i]] -= pull
         pulls[row] += pull
         shares[row] += 1 / len(rows)
-    mean_entropy = 0.0
     for row in range(len(logits)):
         entropy = 0.0
         for a in range(logits.shape[1]):
@@ -66,5 +93,4 @@ def policy_gradient(
             if chances[row, a] != 0:
                 surprise = logits[row, a] - normalisers[row] + entropy
                 gradient[row, a] += chances[row, a] * (pulls[row] + ent_coef * shares[row] * surprise)
-        mean_entropy += shares[row] * entropy
-    return gradient, mean_entropy
+    return gradient

@@ -1,29 +1,42 @@
-"""Gradients of the losses with respect to the predictions, in closed form. torch backpropagates from there.
+"""The losses of the value-based agents, each with its gradient at the predictions in closed form.
 
-Each takes predictions (batch, outputs) and targets (batch, target outputs), and averages over the batch.
+Each takes predictions (batch, outputs) and targets (batch, target outputs), and averages over the batch. Tests hold
+every gradient to autograd's of the loss.
 """
 
 import numpy as np
+import torch
+from torch.nn import functional
 
 from rarediag.compiled import inlined, kernel
 
 
-def squared_error_gradient(predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    return (predicted - targets) * (2 / len(predicted))
+def mean_loss(predicted: torch.Tensor, targets: torch.Tensor, huber: bool) -> torch.Tensor:
+    """Squared error, or SB3's smooth L1 loss, whose minimiser is not the mean where errors exceed 1."""
+    return (functional.smooth_l1_loss if huber else functional.mse_loss)(predicted, targets, reduction="sum") / len(
+        predicted
+    )
 
 
-def huber_gradient(predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """SB3's smooth L1 loss. Its minimiser is not the mean where errors exceed 1."""
-    return (predicted - targets).clip(-1, 1) / len(predicted)
+def mean_gradient(predicted: np.ndarray, targets: np.ndarray, huber: bool) -> np.ndarray:
+    errors = predicted - targets
+    return errors.clip(-1, 1) / len(errors) if huber else errors * (2 / len(errors))
+
+
+def quantile_loss(predicted: torch.Tensor, targets: torch.Tensor, kappa: float, levels: np.ndarray) -> torch.Tensor:
+    """Summed over quantiles and averaged over targets. Errors within `kappa` count by their square."""
+    errors = targets[:, None, :] - predicted[:, :, None]
+    sizes = errors.abs()
+    if kappa:
+        sizes = torch.where(sizes < kappa, sizes**2 / (2 * kappa), sizes - kappa / 2)
+    level = torch.from_numpy(levels)[:, None]
+    return (torch.where(errors > 0, level, 1 - level) * sizes).sum(dim=1).mean()
 
 
 def quantile_gradient(
     predicted: np.ndarray, sorted_targets: np.ndarray, kappa: float, levels: np.ndarray
 ) -> np.ndarray:
-    """The quantile loss, summed over quantiles and averaged over targets, with a Huber threshold if `kappa` > 0.
-
-    Sorted targets turn the sum over all pairs into searches, with no batch × N × N tensor.
-    """
+    """Sorted targets turn the sum over all pairs into searches, with no batch × N × N tensor."""
     if kappa == 0:
         return _plain_quantile_gradient(predicted, sorted_targets, levels)
     return _huber_quantile_gradient(predicted, sorted_targets, float(kappa), levels)

@@ -12,6 +12,7 @@ from statistics import NormalDist
 import numpy as np
 
 from rarediag.algorithms import risk_parameter
+from rarediag.errors import UserError, unknown
 
 _LEVELS = np.linspace(0, 1, 4001)
 
@@ -47,6 +48,14 @@ class ActionRule:
     alpha: float = 0.0
     risk: str = "mean"
     eta: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.risk in DISTORTIONS:
+            risk_parameter(self.risk, self.eta)
+        elif self.risk != "mean":
+            raise UserError(unknown("risk", self.risk, ["mean", *DISTORTIONS]))
+        elif self.eta is not None:
+            raise UserError("eta is the parameter of a distortion, so it needs a risk, such as cvar")
 
     def of_quantiles(self, quantiles: np.ndarray) -> np.ndarray:
         """Equally likely outcomes, in any order: (..., outcomes) to (...)."""

@@ -5,13 +5,17 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from stable_baselines3 import DQN
 
-from rarediag.agents.action_rules import average
-from rarediag.agents.dqn import MaskedDQN, MeanPolicy
-from rarediag.agents.observations import mask_scores, scaled_range
-from rarediag.agents.priors import upper_particle
+from rarediag.agents.dqn import MeanPolicy
+from rarediag.agents.limits import diverged
+from rarediag.agents.priors import require_posterior_settings, upper_particle
 from rarediag.agents.tabular.kernels import particle_weights
-from rarediag.agents.value_network import ValueNetwork
+from rarediag.agents.traits import States, masked
+from rarediag.agents.value.action_rules import average
+from rarediag.agents.value.agent import ValueAgent
+from rarediag.agents.value.losses import mean_gradient, mean_loss
+from rarediag.agents.value.network import ValueNetwork
 
 
 class ParticleNetwork(ValueNetwork):
@@ -20,7 +24,7 @@ class ParticleNetwork(ValueNetwork):
     ) -> None:
         super().__init__(n_quantiles=n_particles, **kwargs)
         with torch.no_grad():
-            self.bias[:] = torch.linspace(*scaled_range(self.observation_space, q_min, q_max), n_particles)
+            self.bias[:] = torch.linspace(*self.traits.scaled_range(q_min, q_max), n_particles)
 
     def as_returns(self, outputs: np.ndarray) -> np.ndarray:
         """The mean alone: the particles' spread is doubt about it, not a spread of outcomes."""
@@ -32,7 +36,7 @@ class ParticlePolicy(MeanPolicy):
     network_keys = ("n_particles", "q_min", "q_max")
 
 
-class ParticleDQN(MaskedDQN):
+class ParticleDQN(ValueAgent, DQN):  # type: ignore[misc]
     policy_aliases: ClassVar = {"MlpPolicy": ParticlePolicy}
     policy_keys = ("net_arch", *ParticlePolicy.network_keys)
 
@@ -43,38 +47,45 @@ class ParticleDQN(MaskedDQN):
         estimator: str = "optimistic",
         exploration: str = "optimistic",
         delta: float = 0.1,
+        huber: bool = False,
         **kwargs: Any,
     ) -> None:
-        self.estimator, self.exploration, self.delta = estimator, exploration, delta
+        require_posterior_settings(estimator, exploration, delta)
+        self.estimator, self.exploration, self.delta, self.huber = estimator, exploration, delta, huber
         super().__init__(policy, env, **kwargs)
 
-    def loss_gradient(self, predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    def loss(self, predicted: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
         """Particles are paired by rank, which makes the squared error the squared Wasserstein distance."""
+        return mean_loss(predicted.sort().values, targets, self.huber) / predicted.shape[1]
+
+    def loss_gradient(self, predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
         paired = np.take_along_axis(targets, predicted.argsort(axis=1).argsort(axis=1), axis=1)
-        return super().loss_gradient(predicted, paired) / predicted.shape[1]
+        return mean_gradient(predicted, paired, self.huber) / predicted.shape[1]
 
-    def _preferred(self, observations: np.ndarray) -> np.ndarray:
-        return self._scores(self.exploration, observations, np.sort(self._online.outputs(observations))).argmax(axis=1)
+    def _preferred(self, states: States) -> np.ndarray:
+        particles = np.sort(self._online.outputs(states.observations))
+        return self._scores(self.exploration, particles, states.masks).argmax(axis=1)
 
-    def _evaluate_target(self, observations: np.ndarray) -> np.ndarray:
-        particles = np.sort(self._target.outputs(observations))
-        judged = np.sort(self._online.outputs(observations)) if self.double_q else particles
+    def _evaluate_target(self, states: States) -> np.ndarray:
+        particles = np.sort(self._target.outputs(states.observations))
+        judged = np.sort(self._online.outputs(states.observations)) if self.double_q else particles
         if self.estimator != "posterior":
-            return particles[
-                self._scores(self.estimator, observations, judged).argmax(axis=1), np.arange(len(observations))
-            ]
-        means = self._scores("mean", observations, judged).astype(np.float64, order="C")
+            actions = self._scores(self.estimator, judged, states.masks).argmax(axis=1)
+            return particles[actions, np.arange(len(states))]
+        if not np.isfinite(judged).all():  # they have no order to sweep in
+            raise diverged()
+        means = self._scores("mean", judged, states.masks).astype(np.float64, order="C")
         weights = np.zeros_like(means)
         for cells, row, into in zip(judged.swapaxes(0, 1).astype(np.float64, order="C"), means, weights, strict=True):
             if row.max() > -np.inf:  # a terminal state may have no legal action
                 particle_weights(cells, row, into)
         return np.einsum("ba,abp->bp", weights.astype(np.float32), particles)
 
-    def _scores(self, kind: str, observations: np.ndarray, particles: np.ndarray) -> np.ndarray:
+    def _scores(self, kind: str, particles: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """Sorted particles (actions, batch, particles) to scores (batch, actions)."""
         count = particles.shape[-1]
         if kind == "posterior":
             scores = np.take_along_axis(particles, np.random.randint(count, size=(*particles.shape[:2], 1)), 2)[..., 0]
         else:
             scores = average(particles) if kind == "mean" else particles[..., upper_particle(self.delta, count)]
-        return mask_scores(self.observation_space, observations, scores.T)
+        return masked(scores.T, masks)

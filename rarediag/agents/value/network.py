@@ -9,10 +9,11 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, create_mlp
 from torch import nn
 
-from rarediag.agents.action_rules import ActionRule
-from rarediag.agents.layers import Layers
-from rarediag.agents.observations import is_masked, mask_scores, state_keys
+from rarediag.agents.layers import Layers, View
+from rarediag.agents.limits import require_small_network
 from rarediag.agents.repeats import distinct, group_by_action
+from rarediag.agents.traits import States, Traits, masked
+from rarediag.agents.value.action_rules import ActionRule
 
 
 class ValueNetwork(BasePolicy):
@@ -27,6 +28,7 @@ class ValueNetwork(BasePolicy):
 
     def __init__(
         self,
+        traits: Traits,
         features_dim: int,
         net_arch: list[int],
         activation_fn: type[nn.Module],
@@ -38,51 +40,50 @@ class ValueNetwork(BasePolicy):
     ) -> None:
         super().__init__(**kwargs)
         self.n_actions, self.width, self.rule = int(self.action_space.n), n_quantiles, ActionRule(alpha, risk, eta)
+        self.traits = traits
+        require_small_network([features_dim, *net_arch, self.n_actions * self.width])
         self.trunk = nn.Sequential(*create_mlp(features_dim, 0, net_arch, activation_fn))
         hidden = net_arch[-1] if net_arch else features_dim
         bound = hidden**-0.5  # as nn.Linear starts
         self.weight = nn.Parameter(torch.empty(self.n_actions, hidden, self.width).uniform_(-bound, bound))
         self.bias = nn.Parameter(torch.empty(self.n_actions, 1, self.width).uniform_(-bound, bound))
         self.levels = even_levels(self.width)  # of the quantiles that `chosen` gives
-        self._layers, self._bias = Layers(self.trunk), self.bias.detach().numpy()
+        self.layers, self._bias = Layers(self, self.features_extractor, self.trunk), View(self.bias)
 
     def forward(self, obs: torch.Tensor) -> torch.Tensor:
         """In SB3's layout: (batch, outputs, actions), or (batch, actions) for one output."""
-        hidden = self._layers.tensors(self._features(obs))
+        hidden = self.trunk(self.extract_features(obs, self.features_extractor))
         return (hidden @ self.head(for_training=False) + self.bias).permute(1, 2, 0).squeeze(1)
 
     def outputs(self, observations: np.ndarray) -> np.ndarray:
         """Every action's outputs, with no gradient: (actions, batch, width)."""
-        if is_masked(self.observation_space):
-            features = observations.astype(np.float32)
-        else:
-            features = self._features(torch.from_numpy(observations)).detach().numpy()
-        return self._layers.arrays(features) @ self.head(for_training=False).detach().numpy() + self._bias
+        return self.layers.arrays(observations) @ self.head(for_training=False).detach().numpy() + self._bias()
 
     def chosen(self, observations: np.ndarray, actions: np.ndarray) -> tuple[torch.Tensor, np.ndarray]:
         """The chosen actions' outputs, with a gradient: a table (actions, columns, width), and each sample's cell."""
-        samples, cells = group_by_action(state_keys(self.observation_space, observations), actions, self.n_actions)
-        hidden = self._layers.tensors(self._features(torch.from_numpy(observations.take(samples.ravel(), axis=0))))
+        if self.layers.may_have_modes:  # they must see the batch as it is, with no state merged and no padding
+            samples, cells = group_by_action(np.arange(len(actions)), actions, self.n_actions)
+            hidden = self.layers.tensors(observations)[samples.ravel()]
+        else:
+            samples, cells = group_by_action(self.traits.keys(observations), actions, self.n_actions)
+            hidden = self.layers.tensors(observations.take(samples.ravel(), axis=0))
         return torch.baddbmm(self.bias, hidden.view(*samples.shape, -1), self.head(for_training=True)), cells
 
-    def score(self, observations: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    def score(self, outputs: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """The action rule's score of `outputs`, and −∞ for illegal actions: (batch, actions)."""
-        return mask_scores(self.observation_space, observations, self.rank(outputs).T)
+        return masked(self.rank(outputs).T, masks)
 
-    def scores(self, observations: np.ndarray) -> np.ndarray:
-        return self.score(observations, self.outputs(observations))
+    def scores(self, states: States) -> np.ndarray:
+        return self.score(self.outputs(states.observations), states.masks)
 
-    def greedy(self, observations: np.ndarray) -> np.ndarray:
-        if len(observations) <= 8:  # too few repeats to pay for finding them
-            return self.scores(observations).argmax(axis=1)
-        samples, places = distinct(state_keys(self.observation_space, observations))
-        return self.scores(observations[samples]).argmax(axis=1)[places]
+    def greedy(self, states: States) -> np.ndarray:
+        if len(states) <= 8:  # too few repeats to pay for finding them
+            return self.scores(states).argmax(axis=1)
+        samples, places = distinct(states.keys)
+        return self.scores(states[samples]).argmax(axis=1)[places]
 
     def _predict(self, observation: Any, deterministic: bool = True) -> torch.Tensor:
-        return torch.from_numpy(self.greedy(observation.numpy()))
-
-    def _features(self, obs: torch.Tensor) -> torch.Tensor:
-        return obs.float() if is_masked(self.observation_space) else self.extract_features(obs, self.features_extractor)
+        return torch.from_numpy(self.greedy(self.traits.asked(observation.numpy())))
 
     def head(self, for_training: bool) -> torch.Tensor:
         """The last layer's weights: (actions, hidden, width)."""

@@ -3,11 +3,13 @@
 from typing import Any, ClassVar
 
 import numpy as np
+import torch
+from stable_baselines3 import DQN
 
-from rarediag.agents.dqn import MaskedDQN, MeanPolicy
-from rarediag.agents.losses import projected
-from rarediag.agents.observations import scaled_range
-from rarediag.agents.value_network import ValueNetwork
+from rarediag.agents.dqn import MeanPolicy
+from rarediag.agents.value.agent import ValueAgent
+from rarediag.agents.value.losses import projected
+from rarediag.agents.value.network import ValueNetwork
 
 _SHOWN_LEVELS = (np.arange(200) + 0.5) / 200
 
@@ -19,7 +21,7 @@ class CategoricalNetwork(ValueNetwork):
         self, n_atoms: int = 51, q_min: float | None = None, q_max: float | None = None, **kwargs: Any
     ) -> None:
         super().__init__(n_quantiles=n_atoms, **kwargs)
-        self.atoms = np.linspace(*scaled_range(self.observation_space, q_min, q_max), n_atoms, dtype=np.float32)
+        self.atoms = np.linspace(*self.traits.scaled_range(q_min, q_max), n_atoms, dtype=np.float32)
 
     def rank(self, outputs: np.ndarray) -> np.ndarray:
         return self.rule.of_atoms(self.atoms, self.as_target(outputs))
@@ -39,7 +41,7 @@ class CategoricalPolicy(MeanPolicy):
     network_keys = ("n_atoms", "q_min", "q_max", "alpha", "risk", "eta")
 
 
-class C51(MaskedDQN):
+class C51(ValueAgent, DQN):  # type: ignore[misc]
     policy_aliases: ClassVar = {"MlpPolicy": CategoricalPolicy}
     policy_keys = ("net_arch", *CategoricalPolicy.network_keys)
     adam_eps = 1e-5
@@ -48,6 +50,9 @@ class C51(MaskedDQN):
     def backup(self, next_values: np.ndarray, rewards: np.ndarray, discounts: np.ndarray) -> np.ndarray:
         return projected(next_values, self._online.atoms, rewards.ravel(), discounts.ravel())
 
+    def loss(self, predicted: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        """The cross-entropy."""
+        return -(targets * predicted.log_softmax(dim=1)).sum(dim=1).mean()
+
     def loss_gradient(self, predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        """Of the cross-entropy."""
         return (self._online.as_target(predicted) - targets) / len(predicted)

@@ -1,0 +1,181 @@
+"""The acting and the training step that all value-based agents share. They differ in a head, a loss and a rule."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3.common.buffers import NStepReplayBuffer, ReplayBuffer
+from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
+
+from rarediag.agents.agent import Agent, gradients_of
+from rarediag.agents.repeats import sum_into_cells
+from rarediag.agents.traits import States, masked
+from rarediag.agents.value.policy import ValuePolicy
+from rarediag.agents.value.replay import MaskedReplay
+from rarediag.errors import UserError
+
+_LOGGED_PAIRS = 2**18  # of a prediction and a target; past this, the logged loss is of a part of the batch
+
+
+class ValueAgent(Agent, OffPolicyAlgorithm):
+    """A mixin for DQN and QRDQN: masked ε-greedy acting, and an update that lowers `loss`."""
+
+    progress_fields = (*Agent.progress_fields, "_n_calls", "exploration_rate")
+
+    policy: ValuePolicy
+    replay_buffer: MaskedReplay
+    exploration_rate: float
+    max_grad_norm: float | None
+    target_update_interval: int
+    _n_calls: int
+
+    def __init__(self, policy: Any, env: Any, double_q: bool = False, **kwargs: Any) -> None:
+        if kwargs.get("optimize_memory_usage"):
+            raise UserError("optimize_memory_usage would lose the observation at which a time limit ends an episode")
+        self.double_q = double_q
+        super().__init__(policy, env, **kwargs)
+
+    def _setup_model(self) -> None:
+        if self.replay_buffer_class in (None, ReplayBuffer, NStepReplayBuffer):
+            self.replay_buffer_class = MaskedReplay
+        if not issubclass(self.replay_buffer_class, MaskedReplay):
+            raise UserError(f"replay_buffer_class must keep masks, as a subclass of {MaskedReplay}")
+        own = {key: value for key, value in self.replay_buffer_kwargs.items() if key not in ("n_steps", "gamma")}
+        n_steps = self.replay_buffer_kwargs.get("n_steps", self.n_steps)
+        self.replay_buffer_kwargs = own | {"traits": self._settled_traits()}
+        self.n_steps = 1  # or SB3 would warn that only its own buffer looks ahead
+        super()._setup_model()
+        self.n_steps = n_steps
+        self._online, self._target = self.policy.networks
+
+    def _excluded_save_params(self) -> list[str]:
+        return [*super()._excluded_save_params(), "_online", "_target"]
+
+    # What a subclass states
+
+    def loss(self, predicted: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        """The mean over the batch. Both are (batch, width), and `predicted` is of the actions that were taken."""
+        raise NotImplementedError
+
+    def autograd_gradient(self, predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """The gradient of `loss` at `predicted`."""
+        return gradients_of(lambda leaf: self.loss(leaf, torch.from_numpy(targets)), predicted)[0]
+
+    loss_gradient = autograd_gradient
+
+    def backup(self, next_values: np.ndarray, rewards: np.ndarray, discounts: np.ndarray) -> np.ndarray:
+        """The targets, from the next state's outputs (batch, width) and two (batch, 1). It may overwrite those."""
+        next_values *= discounts
+        next_values += rewards
+        return next_values
+
+    # Acting
+
+    def _choose(self, states: States, deterministic: bool) -> np.ndarray:
+        return self._online.greedy(states) if deterministic else self._act(states, self.exploration_rate)
+
+    def _sample_action(self, learning_starts: int, action_noise: Any = None, n_envs: int = 1) -> tuple[Any, Any]:
+        epsilon = 1.0 if self.num_timesteps < learning_starts else self.exploration_rate
+        actions = self._act(self.traits.states(self._last_obs, self._last_masks), epsilon)
+        return actions, actions
+
+    def _act(self, states: States, epsilon: float) -> np.ndarray:
+        """Each state gets its own draw, among its legal actions."""
+        actions = self._preferred(states) if epsilon < 1 else np.empty(len(states), dtype=np.int64)
+        if epsilon > 0 and len(exploring := (np.random.random(len(actions)) < epsilon).nonzero()[0]):
+            noise = np.random.random((len(exploring), self._online.n_actions))
+            actions[exploring] = masked(noise, states.masks.take(exploring, axis=0)).argmax(axis=1)
+        return actions
+
+    def _preferred(self, states: States) -> np.ndarray:
+        """The actions to take in training, unless ε says otherwise."""
+        return self._online.greedy(states)
+
+    def _store_transition(
+        self, replay_buffer: Any, buffer_action: Any, new_obs: Any, reward: Any, dones: Any, infos: Any
+    ) -> None:
+        """As SB3's, with masks. Under `VecNormalize` the buffer keeps the original figures."""
+        normalizer: Any = self._vec_normalize_env
+        observations, reached = self._last_obs, new_obs
+        if normalizer:
+            observations, reached = self._last_original_obs, normalizer.get_original_obs()
+            self._last_original_obs, reward = reached, normalizer.get_original_reward()
+        masks = self._masks.after_step(infos, dones)
+        reached, reached_masks = reached.copy(), masks.copy()
+        for i in dones.nonzero()[0].tolist():  # these have begun a new episode
+            if (last := infos[i].get("terminal_observation")) is not None:
+                reached[i] = normalizer.unnormalize_obs(last) if normalizer else last
+            if infos[i].get("TimeLimit.truncated"):
+                reached_masks[i] = self._masks.at_time_limit(infos[i])
+        # A terminal state's mask bears on no target, but where it shares a key with a live state it must be the same.
+        next_masks = self.traits.implied(reached) if self.traits.is_plain else reached_masks
+        replay_buffer.add(observations, reached, buffer_action, reward, dones, infos, next_masks=next_masks)
+        self._arrive(new_obs, masks)
+
+    # Learning
+
+    def train(self, gradient_steps: int, batch_size: int = 100) -> None:
+        self._update_learning_rate(self.policy.optimizer)
+        for _ in range(gradient_steps):
+            batch = self.replay_buffer.draw(batch_size, self.gamma, self.n_steps, self._vec_normalize_env)
+            next_values = self._next_values(self.traits.states(batch.next_observations, batch.next_masks))
+            targets = self.backup(next_values, batch.rewards / self.traits.reward_unit, batch.discounts)
+
+            self.policy.set_training_mode(True)
+            table, cells = self._online.chosen(batch.observations, batch.actions)
+            self.policy.set_training_mode(False)
+            outputs = table.detach().numpy().reshape(-1, self._online.width)
+            predicted = outputs.take(cells, axis=0)
+            gradient = sum_into_cells(self.loss_gradient(predicted, targets), cells, len(outputs))
+            self.descend([table], [gradient], self.max_grad_norm)
+            self._latest_loss = partial(self._logged_loss, predicted, targets)
+        self._n_updates += gradient_steps
+
+    def _logged_loss(self, predicted: np.ndarray, targets: np.ndarray) -> torch.Tensor:
+        rows = max(_LOGGED_PAIRS // predicted.shape[1] ** 2, 1)
+        return self.loss(torch.from_numpy(predicted[:rows]), torch.from_numpy(targets[:rows]))
+
+    def _next_values(self, states: States) -> np.ndarray:
+        """The target network's outputs for the action that the rule picks: (batch, width)."""
+        if self.double_q or not self.traits.is_plain:
+            return self._evaluate_target(states)
+        # Without the online network's vote, a state's value is fixed until the next target copy.
+        return self.policy.target_cache.lookup(states.keys, lambda missing: self._evaluate_target(states[missing]))
+
+    def _evaluate_target(self, states: States) -> np.ndarray:
+        outputs = self._target.outputs(states.observations)
+        if self.double_q:
+            actions = self._online.greedy(states)
+        else:
+            actions = self._target.score(outputs, states.masks).argmax(axis=1)
+        return self._target.as_target(outputs[actions, np.arange(len(actions))])
+
+    def _on_step(self) -> None:
+        super()._on_step()
+        if self._n_calls % max(self.target_update_interval // self.n_envs, 1) == 0:  # the parent has just copied
+            self.policy.target_cache.clear()
+
+    def _rollout_settings(self) -> dict[str, Any]:
+        frequency: Any = self.train_freq
+        return {
+            "train_freq": frequency.frequency,
+            "gradient_steps": self.gradient_steps,
+            "learning_starts": self.learning_starts,
+        }
+
+    # State
+
+    def snapshot(self) -> dict[str, Any]:
+        return super().snapshot() | {
+            "replay": self.replay_buffer.filled(),
+            "replay_position": [self.replay_buffer.pos, self.replay_buffer.full],
+            # Worked out again in a batch of another size, these could differ in the last bit.
+            "target_cache": vars(self.policy.target_cache),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        super().restore(state)
+        self.replay_buffer.fill(state["replay"])
+        self.replay_buffer.pos, self.replay_buffer.full = state["replay_position"]
+        vars(self.policy.target_cache).update(state["target_cache"])
