@@ -58,6 +58,28 @@ def on_signals(stop: Callable[[], None]) -> Iterator[None]:
             signal.signal(number, handler)
 
 
+@contextmanager
+def deaf_workers() -> Iterator[None]:
+    """Workers started inside inherit a blocked Ctrl-C, which would else end one that is still loading in a traceback.
+
+    Another thread must be running to receive it, as the progress display's does.
+    """
+    if not hasattr(signal, "pthread_sigmask"):  # Windows
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    from joblib.externals.loky.backend import resource_tracker as loky_tracker
+
+    for tracker in resource_tracker, loky_tracker:
+        tracker.ensure_running()  # starting one unblocks the signal
+    previous = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, previous)
+
+
 @dataclass(frozen=True)
 class SweepTask:
     """What a launcher calls for each job. It never raises: it returns the cause of a failure, or None."""

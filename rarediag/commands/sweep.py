@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import takewhile
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from omegaconf import read_write
 
 from rarediag.commands import terminal
 from rarediag.commands.compose import Request
-from rarediag.commands.job import SweepTask, on_signals
+from rarediag.commands.job import SweepTask, deaf_workers, on_signals
 from rarediag.errors import Stopped, UserError
 from rarediag.files import store
 from rarediag.runs.folder import Settings, is_finished
@@ -103,7 +103,8 @@ class Sweep:
         context = HydraContext(self._request.loader, Callbacks())
         try:
             launcher = Plugins.instance().instantiate_launcher(context, task, config)
-            returns = launcher.launch(_Queue(names, self._launch), initial_job_idx=0)
+            with deaf_workers() if self._launcher_name == "JoblibLauncher" else nullcontext():
+                returns = launcher.launch(_Queue(names, self._launch), initial_job_idx=0)
         except BrokenExecutor:
             raise
         except RuntimeError as error:  # submitit's, for a cluster that refuses or loses a job
