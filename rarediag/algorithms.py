@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import yaml
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rarediag.errors import UserError, unknown
 
-_FOLDER = Path(str(files("rarediag.conf"))) / "algo"
+if TYPE_CHECKING:
+    from hydra.core.config_loader import ConfigLoader
+
+_CONF = Path(str(files("rarediag.conf")))
 
 # The distortions of `agents.action_rules`: the default η of each, what it must be, and the test for that.
 RISKS = {
@@ -43,15 +44,31 @@ class Algorithm(NamedTuple):
         return for_kind(self.steps, kind) * min(max(math.ceil((specialists / 10) ** 6), 1), 5)
 
 
+def config_names(group: str) -> list[str]:
+    return sorted(path.stem for path in (_CONF / group).glob("*.yaml"))
+
+
 def algorithm_names() -> list[str]:
-    return sorted(path.stem for path in _FOLDER.glob("*.yaml"))
+    return config_names("algo")
+
+
+@cache
+def config_loader() -> "ConfigLoader":
+    """Of the shipped files. It is not Hydra's global one, which may belong to the program that calls us."""
+    from hydra._internal.config_loader_impl import ConfigLoaderImpl
+    from hydra._internal.utils import create_config_search_path
+
+    return ConfigLoaderImpl(create_config_search_path("pkg://rarediag.conf"))
 
 
 @cache
 def describe_algorithm(name: str) -> Algorithm:
     if name not in algorithm_names():
         raise UserError(unknown("algorithm", name, algorithm_names()))
-    settings = _compose(name)
+    from hydra.types import RunMode
+    from omegaconf import OmegaConf
+
+    settings: Any = OmegaConf.to_container(config_loader().load_configuration(f"algo/{name}", [], RunMode.RUN).algo)
     return Algorithm(settings.pop("name"), settings, **settings.pop("about"))
 
 
@@ -69,13 +86,3 @@ def risk_parameter(risk: str, eta: float | None) -> float:
     if eta is not None and not accepts(eta):
         raise UserError(f"with algo.risk={risk}, algo.eta must be {wanted}, not {eta:g}")
     return default if eta is None else eta
-
-
-def _compose(name: str) -> dict[str, Any]:
-    """An algorithm's file, over those that its `defaults` list names, as Hydra would compose it."""
-    own = yaml.safe_load((_FOLDER / f"{name}.yaml").read_bytes())
-    settings: dict[str, Any] = {}
-    for parent in own.pop("defaults", ["_self_"]):
-        part = own if parent == "_self_" else _compose(parent)
-        settings |= part | {"about": settings.get("about", {}) | part.get("about", {})}
-    return settings

@@ -56,7 +56,7 @@ def _dispatch(arguments: argparse.Namespace) -> None:
 
     if arguments.help:
         print(f"rarediag {arguments.command}: {COMMANDS[arguments.command]}\n\nusage: {USAGE}\n")
-        return print(usage.keys(arguments.command, arguments.overrides))
+        return print(usage.keys(arguments.command, arguments.overrides, arguments.config_dir))
     request = compose.request(arguments.command, arguments.overrides, arguments.multirun, arguments.config_dir)
     if arguments.cfg:
         return print(usage.configs(request), end="")

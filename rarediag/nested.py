@@ -1,17 +1,27 @@
 """Nested settings, by the dotted keys that users type."""
 
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any
 
 
 def flatten(nested: Mapping[str, Any]) -> dict[str, Any]:
+    """`env.name` becomes `env`, as users type it. A value that depends on the kind of environment stays whole."""
     flat: dict[str, Any] = {}
     for key, value in nested.items():
-        if isinstance(value, Mapping):
-            flat |= {f"{key}.{inner}": item for inner, item in flatten(value).items()}
+        if isinstance(value, dict) and "elsewhere" not in value:
+            flat |= {key if inner == "name" else f"{key}.{inner}": item for inner, item in flatten(value).items()}
         else:
             flat[key] = value
     return flat
+
+
+def unflatten(flat: Mapping[str, Any]) -> dict[str, Any]:
+    nested: dict[str, Any] = {}
+    for key, value in flat.items():
+        *outer, name = key.split(".")
+        reduce(lambda level, part: level.setdefault(part, {}), outer, nested)[name] = value
+    return nested
 
 
 def typed(value: Any) -> str:

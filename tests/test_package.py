@@ -25,7 +25,8 @@ LAYERS = [
     "config",
     "files",
 ]
-ONLY_IN = {"hydra": {"commands"}, "omegaconf": {"commands"}, "rich": {"commands"}, "torch": {"agents", "runs"}}
+COMPOSING = {"commands", "algorithms"}
+ONLY_IN = {"hydra": COMPOSING, "omegaconf": COMPOSING, "rich": {"commands"}, "torch": {"agents", "runs"}}
 
 
 def imports(path):

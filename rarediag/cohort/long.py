@@ -22,7 +22,7 @@ class SecondFile(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """What the user has settled that the files leave open. conf/fit.yaml describes each."""
+    """What the user has settled that the files leave open. `FitSettings` describes each."""
 
     dates: str | None = None
     undated: str | None = None

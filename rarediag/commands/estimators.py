@@ -4,25 +4,24 @@ from pathlib import Path
 
 from rarediag.cohort.recovery import parameter_errors
 from rarediag.commands import terminal
-from rarediag.commands.compose import Config, Request
+from rarediag.commands.compose import Request
 from rarediag.commands.shared import for_each_job, scenario_of
+from rarediag.config.commands import EstimatorsSettings
 from rarediag.files import store
 from rarediag.report.error_figure import error_figure
 from rarediag.report.log_tables import error_table
 
 
-def main(request: Request) -> None:
+def main(request: Request[EstimatorsSettings]) -> None:
     for_each_job(request, _compare)
 
 
-def _compare(config: Config) -> None:
-    scenario = scenario_of(config)
-    with store.new_folder(config["out"], "estimators") as folder:
-        columns = parameter_errors(scenario, config["sizes"], config["repeats"], config["dropout"], config["seed"])
-        store.write_record(folder / store.CONFIG, config)
+def _compare(config: EstimatorsSettings) -> None:
+    scenario = scenario_of(config.env)
+    with store.new_folder(config.out, "estimators") as folder:
+        columns = parameter_errors(scenario, config.sizes, config.repeats, config.dropout, config.seed)
+        store.write_record(folder / store.CONFIG, config.plain())
         store.write_table(folder / "errors.csv", columns)
-        store.write(
-            folder / "errors.png", error_figure(f"Parameter error on {Path(config['env']['name']).name}", columns)
-        )
+        store.write(folder / "errors.png", error_figure(f"Parameter error on {Path(config.env.name).name}", columns))
     terminal.show(error_table(columns))
     terminal.show_folder(folder)

@@ -1,6 +1,7 @@
 """`rarediag fit`: a scenario from a patient log, with a plan and a verdict on it."""
 
 from pathlib import Path
+from typing import Any
 
 from rarediag.cohort.bif import bif_text, fits_bif
 from rarediag.cohort.log import Log
@@ -11,8 +12,9 @@ from rarediag.cohort.selection import Selection
 from rarediag.cohort.study import study
 from rarediag.cohort.wide import FIRST_COLUMNS, is_wide, read_wide
 from rarediag.commands import terminal
-from rarediag.commands.compose import Config, Request
+from rarediag.commands.compose import Request
 from rarediag.commands.shared import for_each_job
+from rarediag.config.commands import FitSettings
 from rarediag.errors import UserError
 from rarediag.files import store
 from rarediag.files.sheet import Sheet
@@ -22,25 +24,27 @@ from rarediag.model.yaml_fields import compose, items, pairs, text
 from rarediag.report import log_tables, log_words, words
 
 
-def main(request: Request) -> None:
+def main(request: Request[FitSettings]) -> None:
     for_each_job(request, _fit)
 
 
-def _fit(config: Config) -> None:
-    if config["log"] is None:
+def _fit(config: FitSettings) -> None:
+    if config.log is None:
         raise UserError("fit needs log=, a CSV, Excel or Parquet file of visits")
-    estimator, selection = _estimator(config), Selection(_groups(config["groups"]), config["exclude"], config["top"])
-    cohort, flow = pathways(_read(config), selection)
-    with store.new_folder(config["out"], "fit") as folder:
+    estimator, selection = _estimator(config), Selection(_groups(config.groups), config.exclude, config.top)
+    cohort, flow = pathways(_read(config.log, config), selection)
+    with store.new_folder(config.out, "fit") as folder:
         terminal.show(log_tables.flow_table(flow))
-        network, found = study(cohort, estimator, config["seed"])
-        summary: Config = {key: flow[key] for key in ("patients", "diagnosed", "censored")} | found | {"flow": flow}
+        network, found = study(cohort, estimator, config.seed)
+        summary: dict[str, Any] = (
+            {key: flow[key] for key in ("patients", "diagnosed", "censored")} | found | {"flow": flow}
+        )
         summary["verdict"] = log_words.verdict(summary)
         name, content = stored_form(network)
         store.write(folder / name, content)
         if fits_bif(network):
             store.write(folder / "network.bif", bif_text(network, network.wandering))
-        store.write_record(folder / store.CONFIG, config)
+        store.write_record(folder / store.CONFIG, config.plain())
         store.write_record(folder / store.SUMMARY, summary)
     terminal.show(log_tables.steps_table(summary["log"]))
     terminal.show(log_tables.verdict_table(summary))
@@ -48,31 +52,31 @@ def _fit(config: Config) -> None:
     terminal.show_folder(folder)
 
 
-def _read(config: Config) -> Log:
-    columns = config["columns"]
-    sheet = Sheet(config["log"], [*column_names(columns), *FIRST_COLUMNS])
+def _read(log: str, config: FitSettings) -> Log:
+    columns = config.columns.plain()
+    sheet = Sheet(log, [*column_names(columns), *FIRST_COLUMNS])
     if is_wide(sheet):
-        if config["diagnoses"]:
+        if config.diagnoses:
             raise UserError("diagnoses= needs a log with dates, and this one is a table of pathways")
         return read_wide(sheet, columns["disease"])
-    own = {key: name or columns[key] for key, name in config["diagnosis_columns"].items()}
-    if config["diagnoses"] and columns["disease"] and not sheet.has(columns["disease"]):
+    own = {key: name or columns[key] for key, name in config.diagnosis_columns.plain().items()}
+    if config.diagnoses and columns["disease"] and not sheet.has(columns["disease"]):
         columns = columns | {"disease": None}  # it names a column of the second file
     elif columns["disease"]:
-        own["disease"] = config["diagnosis_columns"]["disease"]
+        own["disease"] = config.diagnosis_columns.disease
     if own["visit"] and not columns["visit"]:
         raise UserError("diagnosis_columns.visit= needs columns.visit=, the log's own column of visit ids")
-    reading = Reading(config["dates"], config["undated"], config["accept"])
-    return read_long(sheet, columns, reading, SecondFile(config["diagnoses"], own) if config["diagnoses"] else None)
+    reading = Reading(config.dates, config.undated, config.accept)
+    return read_long(sheet, columns, reading, SecondFile(config.diagnoses, own) if config.diagnoses else None)
 
 
-def _estimator(config: Config) -> Estimator:
-    if config["prior"] is None:
-        return Estimator(config["estimator"], config["pseudocount"])
-    prior = load_scenario(config["prior"])
-    if config["estimator"] == "mle" or not isinstance(prior, RuleScenario):
+def _estimator(config: FitSettings) -> Estimator:
+    if config.prior is None:
+        return Estimator(config.estimator, config.pseudocount)
+    prior = load_scenario(config.prior)
+    if config.estimator == "mle" or not isinstance(prior, RuleScenario):
         raise UserError("prior= takes a scenario written as rules, and estimator=mle takes no prior")
-    return Estimator(prior=prior, prior_patients=config["prior_patients"])
+    return Estimator(prior=prior, prior_patients=config.prior_patients)
 
 
 def _groups(given: str | None) -> dict[str, list[str]]:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rarediag.commands import terminal
-from rarediag.commands.compose import Config, Request
+from rarediag.commands.compose import Request
 from rarediag.commands.shared import for_each_job, pathway_run, policy_on, scenario_of
+from rarediag.config.commands import RecommendSettings
 from rarediag.errors import UserError
 from rarediag.evaluation.log_evidence import SUPPORTED, held_out_cost, is_validated, support
 from rarediag.evaluation.objective import MEAN, Objective
@@ -26,14 +27,14 @@ if TYPE_CHECKING:
     from rarediag.runs.policy import Policy
 
 
-def main(request: Request) -> None:
+def main(request: Request[RecommendSettings]) -> None:
     for_each_job(request, _recommend)
 
 
-def _recommend(config: Config) -> None:
+def _recommend(config: RecommendSettings) -> None:
     run = pathway_run(config)
-    scenario, objective = scenario_of(config, run), Objective(config["alpha"], config["cvar"])
-    seen = scenario.indices(config["seen"])
+    scenario, objective = scenario_of(config.env, run), Objective(config.alpha, config.cvar)
+    seen = scenario.indices(config.seen)
     chances = posterior(scenario, seen)
     policy = None
     source: dict[str, Any]
@@ -45,7 +46,7 @@ def _recommend(config: Config) -> None:
         better = _better_option(options, settings.objective)
         source = {"ranked_by": settings.label, "better": better and scenario.specialists[better.order[0]]}
     else:
-        options, proven = planned_options(scenario, seen, objective, Budget(config["seconds"]))
+        options, proven = planned_options(scenario, seen, objective, Budget(config.seconds))
         source = {"ranked_by": "planner", "objective": objective.name, "proven": proven}
 
     likeliest = [d for d in np.argsort(-chances, kind="stable") if chances[d] > 0]
@@ -56,8 +57,8 @@ def _recommend(config: Config) -> None:
         "diseases": [{"disease": scenario.diseases[d], "probability": chances[d]} for d in likeliest],
         "notice": " ".join([*scenario.notes, words.NOT_ADVICE]),
     }
-    folder = _write(config, advice, options, policy, seen) if config["out"] or config["figure"] else None
-    if config["json"]:
+    folder = _write(config, advice, options, policy, seen) if config.out or config.figure else None
+    if config.as_json:
         print(json.dumps({"format": store.FORMAT, **advice, "folder": folder and str(folder)}, indent=2))
         return
     terminal.show(next_table(advice))
@@ -106,10 +107,10 @@ def _opinion(policy: "Policy | None", seen: list[int], specialist: int) -> dict[
 
 
 def _write(
-    config: Config, advice: dict[str, Any], options: list[Option], policy: "Policy | None", seen: list[int]
+    config: RecommendSettings, advice: dict[str, Any], options: list[Option], policy: "Policy | None", seen: list[int]
 ) -> Path:
-    with store.new_folder(config["out"], "recommend") as folder:
-        if config["figure"]:
+    with store.new_folder(config.out, "recommend") as folder:
+        if config.figure:
             from rarediag.report.outcome_figures import distributions_figure
 
             learned = policy.learned_costs(set_of(seen)) if policy else None

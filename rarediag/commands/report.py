@@ -3,30 +3,31 @@
 from pathlib import Path
 
 from rarediag.commands import terminal
-from rarediag.commands.compose import Config, Request
+from rarediag.commands.compose import Request
 from rarediag.commands.job import draw_curves
 from rarediag.commands.shared import for_each_job
+from rarediag.config.commands import ReportSettings
 from rarediag.errors import UserError
 from rarediag.files import store
 from rarediag.runs.folder import MANIFEST
 from rarediag.runs.integrity import finished_run
 
 
-def main(request: Request) -> None:
+def main(request: Request[ReportSettings]) -> None:
     for_each_job(request, _report)
 
 
-def _report(config: Config) -> None:
-    if config["run"] is None:
+def _report(config: ReportSettings) -> None:
+    if config.run is None:
         raise UserError("report needs run=, the folder of a run or a sweep")
-    source = Path(config["run"]).expanduser()
+    source = Path(config.run).expanduser()
     if not (source / MANIFEST).exists():
-        finished_run(config["run"])
-    if config["out"] is None:
+        finished_run(config.run)
+    if config.out is None:
         with store.holding(source):
             publish(source, source)
     else:
-        with store.new_folder(config["out"], "report") as folder:
+        with store.new_folder(config.out, "report") as folder:
             publish(source, folder)
 
 

@@ -5,46 +5,46 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rarediag.commands import terminal
-from rarediag.commands.compose import Config, Request
+from rarediag.commands.compose import Job, Request
+from rarediag.config.commands import EvaluateSettings, RecommendSettings, SimulateSettings
+from rarediag.config.common import DEFAULT_SCENARIO, Env, EnvOfRun
 from rarediag.errors import UserError
 from rarediag.files import store
 from rarediag.model import Scenario, load_scenario
-from rarediag.nested import flatten, typed
+from rarediag.nested import typed
 from rarediag.runs.folder import Settings
 from rarediag.runs.integrity import check_old_scenario, finished_run
 
 if TYPE_CHECKING:
     from rarediag.runs.policy import Policy
 
-DEFAULT_SCENARIO = "doctors10"
 
-
-def for_each_job(request: Request, command: Callable[[Config], None]) -> None:
+def for_each_job(request: Request[Job], command: Callable[[Job], None]) -> None:
     """With -m the jobs run in turn, each in a numbered folder of `out`."""
     if not request.is_sweep:
         return command(request.jobs[0])
 
-    flat = [flatten(job) for job in request.jobs]
+    flat = [job.flat() for job in request.jobs]
     swept = [key for key in flat[0] if any(job[key] != flat[0][key] for job in flat)]
     for number, (job, values) in enumerate(zip(request.jobs, flat, strict=True)):
-        terminal.note(f"\n#{number}: " + " ".join(f"{key.removesuffix('.name')}={typed(values[key])}" for key in swept))
-        command(job | {"out": job["out"] and str(Path(job["out"]) / str(number))})
+        terminal.note(f"\n#{number}: " + " ".join(f"{key}={typed(values[key])}" for key in swept))
+        command(job.but(out=values["out"] and str(Path(values["out"]) / str(number))))
 
 
-def pathway_run(config: Config) -> Path | None:
+def pathway_run(config: EvaluateSettings | RecommendSettings | SimulateSettings) -> Path | None:
     """The folder that run= names, if it does."""
-    if config["run"] is None:
+    if config.run is None:
         return None
-    if (settings := Settings.read(run := finished_run(config["run"]))).kind != "pathways":
+    if (settings := Settings.read(run := finished_run(config.run))).kind != "pathways":
         raise UserError(f"{run} was trained on {settings.env_label}, which has no specialists; try `rarediag report`")
     return run
 
 
-def scenario_of(config: Config, run: Path | None = None) -> Scenario:
+def scenario_of(env: Env | EnvOfRun, run: Path | None = None) -> Scenario:
     """The scenario that env= names, or else the run's own, or else the default."""
-    if config["env"]["name"]:
-        check_old_scenario(config["env"]["name"])
-    return load_scenario(config["env"]["name"] or run or DEFAULT_SCENARIO, config["env"]["draw"])
+    if env.name:
+        check_old_scenario(env.name)
+    return load_scenario(env.name or run or DEFAULT_SCENARIO, env.draw)
 
 
 def full_order(scenario: Scenario, names: list[str], whose: str) -> list[int]:
@@ -57,11 +57,11 @@ def full_order(scenario: Scenario, names: list[str], whose: str) -> list[int]:
     return order
 
 
-def given_order(config: Config, scenario: Scenario, run: Path | None) -> list[int]:
+def given_order(config: EvaluateSettings | SimulateSettings, scenario: Scenario, run: Path | None) -> list[int]:
     """The order of `run`, or else of order=. A greedy policy is an order, so no network is needed."""
     if run:
         return full_order(scenario, store.read_record(run / store.SUMMARY)["order"], "the run's policy")
-    return full_order(scenario, config["order"], "order")
+    return full_order(scenario, config.order, "order")
 
 
 def policy_on(run: Path, scenario: Scenario) -> "Policy":

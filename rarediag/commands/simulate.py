@@ -5,30 +5,29 @@ from pathlib import Path
 from rarediag.cohort.bif import bif_text, fits_bif
 from rarediag.cohort.simulation import random_referrals, simulate, write_log
 from rarediag.commands import terminal
-from rarediag.commands.compose import Config, Request
+from rarediag.commands.compose import Request
 from rarediag.commands.shared import for_each_job, given_order, pathway_run, policy_on, scenario_of
+from rarediag.config.commands import SimulateSettings
 from rarediag.errors import UserError
 from rarediag.files import store
 from rarediag.model import Scenario
 from rarediag.model.patients import Referrals, following
 
 
-def main(request: Request) -> None:
+def main(request: Request[SimulateSettings]) -> None:
     for_each_job(request, _simulate)
 
 
-def _simulate(config: Config) -> None:
+def _simulate(config: SimulateSettings) -> None:
     run = pathway_run(config)
-    scenario = scenario_of(config, run)
+    scenario = scenario_of(config.env, run)
     referrals = _referrals(config, scenario, run)
-    with store.new_folder(config["out"], "simulate") as folder:
-        blocks = simulate(
-            scenario, referrals, config["patients"], config["seed"], config["dropout"], config["diseases"]
-        )
-        counts = write_log(folder / "visits.csv", blocks, config["layout"], config["diseases"] != "none")
+    with store.new_folder(config.out, "simulate") as folder:
+        blocks = simulate(scenario, referrals, config.patients, config.seed, config.dropout, config.diseases)
+        counts = write_log(folder / "visits.csv", blocks, config.layout, config.diseases != "none")
         if fits_bif(scenario):
             store.write(folder / "network.bif", bif_text(scenario, referrals))
-        store.write_record(folder / store.CONFIG, config)
+        store.write_record(folder / store.CONFIG, config.plain())
         store.write_record(folder / store.SUMMARY, counts | {"censored": counts["patients"] - counts["diagnosed"]})
     terminal.say(
         "{patients:,} simulated patients made {visits:,} visits, and {diagnosed:,} were diagnosed.".format(**counts)
@@ -36,11 +35,11 @@ def _simulate(config: Config) -> None:
     terminal.show_folder(folder / "visits.csv")
 
 
-def _referrals(config: Config, scenario: Scenario, run: Path | None) -> Referrals:
-    if bool(run) + bool(config["order"]) + (config["wandering"] == "random") > 1:
+def _referrals(config: SimulateSettings, scenario: Scenario, run: Path | None) -> Referrals:
+    if bool(run) + bool(config.order) + (config.wandering == "random") > 1:
         raise UserError("run=, order= and wandering=random each say where patients go; give one of them")
-    if run and config["stochastic"]:
+    if run and config.stochastic:
         return policy_on(run, scenario).referrals
-    if run or config["order"]:
+    if run or config.order:
         return following(given_order(config, scenario, run))
-    return random_referrals(scenario.n, config["seed"]) if config["wandering"] == "random" else scenario.wandering
+    return random_referrals(scenario.n, config.seed) if config.wandering == "random" else scenario.wandering

@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from rarediag.commands import terminal
-from rarediag.commands.compose import Config, Request
+from rarediag.commands.compose import Request
 from rarediag.commands.shared import for_each_job, scenario_of
 from rarediag.commands.solve_benchmark import solve_benchmark
+from rarediag.config.commands import SolveSettings
 from rarediag.evaluation.objective import MEAN, Objective
 from rarediag.evaluation.outcomes import Outcomes, order_outcomes
 from rarediag.files import store
@@ -19,17 +20,17 @@ from rarediag.report import tables, words
 SIDE_SHARE = 0.1  # of `seconds`, for each search but the one asked for
 
 
-def main(request: Request) -> None:
+def main(request: Request[SolveSettings]) -> None:
     for_each_job(request, _solve)
 
 
-def _solve(config: Config) -> None:
-    if config["env"]["name"] in BENCHMARKS:
+def _solve(config: SolveSettings) -> None:
+    if config.env.name in BENCHMARKS:
         return solve_benchmark(config)
-    objective, scenario = Objective(config["alpha"], config["cvar"]), scenario_of(config)
-    first, yardstick = scenario.indices(config["first"]), Yardstick(scenario)
-    with store.new_folder(config["out"], "solve") as folder:
-        plan, frontier = _search(yardstick, objective, first, config["seconds"])
+    objective, scenario = Objective(config.alpha, config.cvar), scenario_of(config.env)
+    first, yardstick = scenario.indices(config.first), Yardstick(scenario)
+    with store.new_folder(config.out, "solve") as folder:
+        plan, frontier = _search(yardstick, objective, first, config.seconds)
         summary = yardstick.summary(plan.order, objective, objective.tail) | {
             "proven": plan.proven,
             "lower_bound": plan.lower_bound,
@@ -41,12 +42,10 @@ def _solve(config: Config) -> None:
         columns = _frontier_columns(yardstick, frontier)
         _print(summary, columns)  # before the figures, which take as long as all the rest
 
-        store.write_record(folder / store.CONFIG, config)
+        store.write_record(folder / store.CONFIG, config.plain())
         store.write_table(folder / "frontier.csv", columns)
         store.write_table(folder / "diseases.csv", yardstick.by_disease(plan.order))
-        _draw(
-            folder, tables.subject(config["env"]["name"], summary), frontier, shown | {"wandering": yardstick.wandering}
-        )
+        _draw(folder, tables.subject(config.env.name, summary), frontier, shown | {"wandering": yardstick.wandering})
         store.write_record(folder / store.SUMMARY, summary)
     terminal.show_folder(folder)
 

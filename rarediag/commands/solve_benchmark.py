@@ -3,7 +3,7 @@
 import numpy as np
 
 from rarediag.commands import terminal
-from rarediag.commands.compose import Config
+from rarediag.config.commands import SolveSettings
 from rarediag.errors import UserError
 from rarediag.files import store
 from rarediag.model.benchmarks import BENCHMARKS
@@ -11,13 +11,13 @@ from rarediag.planning.dynamic_programming import DISCOUNT, policy_iteration, sc
 from rarediag.report import tables
 
 
-def solve_benchmark(config: Config) -> None:
-    if config["alpha"] or config["cvar"] or config["first"]:
+def solve_benchmark(config: SolveSettings) -> None:
+    if config.alpha or config.cvar or config.first:
         raise UserError("alpha=, cvar= and first= are for scenarios of specialists")
-    mdp = BENCHMARKS[config["env"]["name"]]()
+    mdp = BENCHMARKS[config.env.name]()
     (actions, values), iterated = policy_iteration(mdp), value_iteration(mdp).max(axis=1)
     mean, variance = score_moments(mdp, np.eye(mdp.legal.shape[1])[actions])
-    with store.new_folder(config["out"], "solve") as folder:
+    with store.new_folder(config.out, "solve") as folder:
         solution = {
             "actions": actions.tolist(),
             "values": values.tolist(),

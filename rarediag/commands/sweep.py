@@ -15,7 +15,7 @@ from hydra.types import HydraContext
 from omegaconf import read_write
 
 from rarediag.commands import terminal
-from rarediag.commands.compose import Request
+from rarediag.commands.compose import TrainRequest
 from rarediag.commands.job import SweepTask, deaf_workers, on_signals
 from rarediag.errors import Stopped, UserError
 from rarediag.files import store
@@ -39,9 +39,9 @@ class _Queue(list[list[str]]):
 
 
 class Sweep:
-    def __init__(self, request: Request, folder: Path, jobs: dict[str, Settings]) -> None:
+    def __init__(self, request: TrainRequest, folder: Path, jobs: dict[str, Settings]) -> None:
         self._request, self._folder, self._jobs = request, folder, jobs
-        self._launcher_name = request.master.hydra.launcher._target_.rpartition(".")[2]
+        self._launcher_name = request.preset.master.hydra.launcher._target_.rpartition(".")[2]
         self._is_local = self._launcher_name in ("BasicLauncher", "JoblibLauncher")
         self._settled = {name for name in jobs if is_finished(folder / name)}
         self._lock = threading.Lock()
@@ -92,15 +92,15 @@ class Sweep:
     def _submit(self, names: Sequence[str]) -> None:
         if not self._launch.is_open:
             return
-        config = copy.deepcopy(self._request.master)
+        config = copy.deepcopy(self._request.preset.master)
         with read_write(config.hydra):
             config.hydra.job.config_name, config.hydra.overrides.hydra = "job", []
             config.hydra.sweep.dir = str(self._folder.absolute()).replace("${", r"\${")
             if self._launcher_name == "JoblibLauncher":
                 config.hydra.launcher.batch_size = "1"
         parent = os.getpid() if self._is_local else None
-        task = SweepTask(self._folder.absolute(), self._launch, self._request.jobs[0]["tensorboard"], parent)
-        context = HydraContext(self._request.loader, Callbacks())
+        task = SweepTask(self._folder.absolute(), self._launch, self._request.jobs[0].tensorboard, parent)
+        context = HydraContext(self._request.preset.loader, Callbacks())
         try:
             launcher = Plugins.instance().instantiate_launcher(context, task, config)
             with deaf_workers() if self._launcher_name == "JoblibLauncher" else nullcontext():

@@ -2,15 +2,15 @@
 
 import shlex
 import threading
-from dataclasses import fields, replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from rarediag.algorithms import describe_algorithm, risk_parameter
+from rarediag.algorithms import describe_algorithm
 from rarediag.commands import terminal
-from rarediag.commands.compose import Config, Request
+from rarediag.commands.compose import TrainRequest
 from rarediag.commands.job import complete, on_signals
-from rarediag.errors import Stopped, UserError, unknown
+from rarediag.config.training import TrainingEnv, TrainSettings
+from rarediag.errors import Stopped, UserError
 from rarediag.files import store
 from rarediag.model.files import load_scenario, stored_form
 from rarediag.report import tables, words
@@ -19,71 +19,56 @@ from rarediag.runs.integrity import check_old_scenario, check_results
 from rarediag.runs.sweep import bind_sweep, named_jobs
 from rarediag.runs.tasks import make_task
 
+ScenarioFiles = dict[TrainingEnv, tuple[str, bytes] | None]
 
-def main(request: Request) -> None:
-    jobs = [_settings(config) for config in request.jobs]
-    asked = zip(jobs, request.jobs, strict=True)
-    if names := list(dict.fromkeys(job.algo["name"] for job, config in asked if job.alpha != config["alpha"])):
+
+def main(request: TrainRequest) -> None:
+    jobs = [_of_one_run(asked) for asked in request.jobs]
+    pairs = zip(jobs, request.jobs, strict=True)
+    if names := list(dict.fromkeys(job.algo.name for job, asked in pairs if job.alpha != asked.alpha)):
         once = " Jobs that differ only in it run once." if request.is_sweep else ""
         terminal.note(f"{', '.join(names)} ignore{'s' * (len(names) == 1)} alpha; qrdqn_var, c51 and iqn use it.{once}")
-    tensorboard = request.jobs[0]["tensorboard"]
+    tensorboard = request.jobs[0].tensorboard
     if tensorboard and not find_spec("tensorboard"):
         raise UserError("tensorboard=true needs the tensorboard package, which the `tensorboard` extra installs")
     jobs, scenarios = _with_scenarios(jobs)
 
-    folder = store.folder_for(request.jobs[0]["out"], "sweep" if request.is_sweep else "train")
+    folder = store.folder_for(request.jobs[0].out, "sweep" if request.is_sweep else "train")
     try:
         with store.holding(folder):
             if request.is_sweep:
                 _sweep(request, folder, jobs, scenarios)
             else:
-                bind(folder, jobs[0], scenarios[repr(jobs[0].env)])
+                bind(folder, jobs[0], scenarios[jobs[0].env])
                 _single(folder, jobs[0], tensorboard)
     except (Stopped, KeyboardInterrupt):
         raise Stopped(f"stopped; to go on, repeat the command with {shlex.quote(f'out={folder}')}") from None
 
 
-def _with_scenarios(jobs: list[Settings]) -> tuple[list[Settings], dict[str, tuple[str, bytes] | None]]:
+def _with_scenarios(jobs: list[Settings]) -> tuple[list[Settings], ScenarioFiles]:
     """The jobs with their steps settled, and what each `env` is stored as.
 
     A bad file or an unfit algorithm is refused here, before any job starts.
     """
-    for name in {job.env["name"] for job in jobs}:
+    for name in {job.env.name for job in jobs}:
         check_old_scenario(name)
     scenarios = {
-        key: load_scenario(job.env["name"], job.env["draw"]) if job.kind == "pathways" else None
-        for key, job in {repr(job.env): job for job in jobs}.items()
+        key: load_scenario(job.env.name, job.env.draw) if job.kind == "pathways" else None
+        for key, job in {job.env: job for job in jobs}.items()
     }
-    for job in {repr((job.env, job.algo)): job for job in jobs}.values():
-        make_task(job, scenarios[repr(job.env)])
+    for job in {(job.env, job.algo.model_dump_json()): job for job in jobs}.values():
+        make_task(job, scenarios[job.env])
 
     def settled(job: Settings) -> Settings:
-        specialists = scenario.n if (scenario := scenarios[repr(job.env)]) else 0
-        return replace(
-            job, steps=job.steps or describe_algorithm(job.algo["name"]).default_steps(job.kind, specialists)
-        )
+        specialists = scenario.n if (scenario := scenarios[job.env]) else 0
+        return job.but(steps=job.steps or describe_algorithm(job.algo.name).default_steps(job.kind, specialists))
 
     return list(map(settled, jobs)), {key: stored_form(each) if each else None for key, each in scenarios.items()}
 
 
-def _settings(config: Config) -> Settings:
-    keys = [field.name for field in fields(Settings)]
-    algorithm = describe_algorithm(config["algo"]["name"])
-    # The command line's keys are checked already; a user's own preset can still hold a misspelt one.
-    for key in config.keys() - {*keys, "out", "tensorboard"}:
-        raise UserError(unknown("key", key, keys))
-    for key in config["algo"].keys() - {"name", *algorithm.settings}:
-        raise UserError(unknown(f"setting of {algorithm.name}", key, algorithm.settings))
-    settings = Settings(**{key: config[key] for key in keys})
-    if (settings.kind == "gym") != bool(settings.env["id"]):
-        raise UserError("env=gym and env.id= go together, as in env=gym env.id=CartPole-v1")
-    if settings.kind != "pathways" and settings.env["draw"]:
-        raise UserError(f"env.draw is for scenarios of specialists, and {settings.env_label} is none")
-    if settings.algo.get("risk", "mean") != "mean":
-        risk_parameter(settings.algo["risk"], settings.algo["eta"])
-    elif settings.algo.get("eta") is not None:
-        raise UserError("algo.eta is the parameter of a distortion, so it needs algo.risk=, such as cvar")
-    return settings if algorithm.uses_alpha else replace(settings, alpha=0.0)
+def _of_one_run(asked: TrainSettings) -> Settings:
+    settings = Settings.model_construct(**{key: getattr(asked, key) for key in Settings.model_fields})
+    return settings if describe_algorithm(asked.algo.name).uses_alpha else settings.but(alpha=0.0)
 
 
 def _single(folder: Path, settings: Settings, tensorboard: bool) -> None:
@@ -113,16 +98,14 @@ def _single(folder: Path, settings: Settings, tensorboard: bool) -> None:
     terminal.show_folder(folder)
 
 
-def _sweep(
-    request: Request, folder: Path, settings: list[Settings], scenarios: dict[str, tuple[str, bytes] | None]
-) -> None:
+def _sweep(request: TrainRequest, folder: Path, settings: list[Settings], scenarios: ScenarioFiles) -> None:
     from rarediag.commands.report import publish
     from rarediag.commands.sweep import Sweep
 
     jobs = bind_sweep(folder, named_jobs(settings))
     for name, job in jobs.items():
         (folder / name).mkdir(exist_ok=True)
-        bind(folder / name, job, scenarios[repr(job.env)])
+        bind(folder / name, job, scenarios[job.env])
         if is_finished(folder / name):
             check_results(folder / name)
     Sweep(request, folder, jobs).run()

@@ -1,38 +1,63 @@
 """The text of --help and --cfg job."""
 
-from importlib.resources import files
-from pathlib import Path
+from collections.abc import Iterator
+from typing import Any
 
 import yaml
 
-from rarediag.algorithms import describe_algorithm
-from rarediag.commands.compose import GROUPS, Request
-from rarediag.commands.overrides import split
+from rarediag.algorithms import algorithm_names, config_names
+from rarediag.commands import overrides
+from rarediag.commands.compose import Request, search_path
+from rarediag.config import SETTINGS
+from rarediag.config.hyperparameters import hyperparameters_of
+from rarediag.config.keys import Keys, range_of
+from rarediag.config.training import BENCHMARK_NAMES, kind_of
 
-_CONF = Path(str(files("rarediag.conf")))
 
-
-def keys(command: str, arguments: list[str]) -> str:
-    """A command's config file explains its keys, so it is the help."""
-    own = (_CONF / f"{command}.yaml").read_text(encoding="utf-8").split("\n\n")[-1]
-    parts = [f"Keys and their defaults (a nested one is written env.draw=once):\n\n{own}"]
-    if "env:" in own:
-        parts.append(
-            f"env: {_options('env')}" + (", chain, loop, riverswim, sixarms, gym" if command == "train" else "")
-        )
-    parts += [f"{group}: {_options(group)}" for group in GROUPS.get(command, ())]
-    if command in GROUPS:
-        if name := split(arguments)[0].get("algo"):
-            defaults = yaml.safe_dump(describe_algorithm(name).defaults("pathways"), sort_keys=False)
-            parts.append(f"\nKeys of algo={name} (written algo.gamma=0.9):\n\n{defaults}")
-        else:
-            parts.append("\nAdd algo=NAME to --help to see that algorithm's own keys.")
+def keys(command: str, arguments: list[str], config_dir: str | None) -> str:
+    settings = SETTINGS[command]
+    parts = ["Keys and their defaults (a nested one is written env.draw=once):\n", *_lines(settings), ""]
+    if "env" in settings.declared():
+        others = [*BENCHMARK_NAMES, "gym"] if command == "train" else []
+        parts.append(f"env: {', '.join([*config_names('env'), *others])}")
+    if command == "train":
+        parts += _training(*overrides.split(arguments), config_dir)
     return "\n".join(parts)
 
 
-def configs(request: Request) -> str:
-    return yaml.safe_dump_all(request.jobs, sort_keys=False, allow_unicode=True)
+def configs(request: Request[Any]) -> str:
+    jobs = [job.plain() for job in request.jobs]
+    return yaml.dump_all(jobs, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
 
 
-def _options(group: str) -> str:
-    return ", ".join(sorted(path.stem for path in (_CONF / group).glob("*.yaml")))
+def _training(texts: dict[str, str], for_hydra: list[str], config_dir: str | None) -> Iterator[str]:
+    presets = config_names("experiment")
+    if for_hydra := for_hydra + search_path(config_dir):
+        from rarediag.commands.presets import Preset
+
+        presets = Preset(None, for_hydra).names()
+    yield f"experiment: {', '.join(presets)}"
+    yield f"algo: {', '.join(algorithm_names())}"
+    if "algo" not in texts:
+        yield "\nAdd algo=NAME to --help to see that algorithm's own keys."
+        return
+    for name in overrides.choices("algo", texts["algo"], "hydra", may_sweep=True):
+        yield f"\nKeys of algo={name} (written algo.gamma=0.9):\n"
+        for key, field in hyperparameters_of(str(name), kind_of(texts.get("env"))).declared().items():
+            if key != "name":
+                yield _line(key, field.default, range_of(field).wanted)
+
+
+def _lines(settings: type[Keys]) -> Iterator[str]:
+    for name, field in settings.model_fields.items():
+        if name in settings.sections():
+            yield f"{name}:" + (f" # {field.description}" if field.description else "")
+            yield from (f"  {line}" for line in _lines(settings.sections()[name]))
+        else:
+            yield _line(field.alias or name, field.default, range_of(field).choices, field.description)
+
+
+def _line(key: str, default: Any, *remarks: str | None) -> str:
+    value = yaml.safe_dump([default], default_flow_style=True, sort_keys=False, width=200).strip()[1:-1]
+    remark = ": ".join(filter(None, remarks))
+    return f"{key}: {value} # {remark}" if remark else f"{key}: {value}"

@@ -1,15 +1,14 @@
 """A run's folder, and the settings that it is bound to."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rarediag.algorithms import describe_algorithm, risk_parameter
+from rarediag.config.training import RunKeys
 from rarediag.errors import DamagedFile, UserError
 from rarediag.evaluation.objective import Objective
 from rarediag.files import store
-from rarediag.model.benchmarks import BENCHMARKS
 from rarediag.model.files import NETWORK_FILE, RULES_FILE, damaged_copy, load_scenario, stored_form
 from rarediag.nested import flatten, typed
 
@@ -22,17 +21,11 @@ MANIFEST = "sweep.json"  # marks the folder of a sweep
 WINDOW = "evaluation.window"
 
 
-@dataclass(frozen=True)
-class Settings:
-    """All that a run's results depend on, apart from the scenario itself. conf/train.yaml explains each key."""
+class Settings(RunKeys):
+    """A run's settings as they are stored, and what follows from them."""
 
-    env: dict[str, Any]
-    algo: dict[str, Any]
-    alpha: float
-    seed: int
-    steps: int
-    n_envs: int
-    evaluation: dict[str, Any]
+    if TYPE_CHECKING:
+        steps: int  # settled before a run starts
 
     @classmethod
     def read(cls, folder: Path) -> "Settings":
@@ -47,60 +40,47 @@ class Settings:
 
     @classmethod
     def stored(cls, record: dict[str, Any], path: Path) -> "Settings":
+        """Keys that have been added since it was stored take their defaults, and those removed are passed over."""
         try:
-            settings = cls(**{key: value for key, value in record.items() if key != "files"})
-            if isinstance(settings.evaluation["stochastic"], bool):  # the last line, which a cut file lacks
-                return settings
-        except (TypeError, KeyError):
-            pass
-        raise DamagedFile(path)
+            given = flatten({key: value for key, value in record.items() if key != "files"})
+            name, _ = given["algo"], given["evaluation.stochastic"]  # a cut file of format 1 lacks this last line
+        except (KeyError, AttributeError):
+            raise DamagedFile(path) from None
+        known = {f"algo.{key}" for key in describe_algorithm(str(name)).settings}
+        try:
+            return cls.of({key: value for key, value in given.items() if key in known or not key.startswith("algo.")})
+        except UserError:
+            raise DamagedFile(path) from None
 
     @property
     def curve_steps(self) -> list[int]:
         """The steps at which the policy is measured."""
-        points = min(self.evaluation["points"], self.steps)
+        points = min(self.evaluation.points, self.steps)
         return [self.steps * k // points for k in range(1, points + 1)]
 
     @property
     def window(self) -> int:
         """The points that a smoothed curve averages."""
-        points = min(self.evaluation["points"], self.steps)
-        return min(self.evaluation["window"] or max(points // 10, 1), points)
-
-    @property
-    def kind(self) -> str:
-        return kind_of(self.env["name"])
+        points = min(self.evaluation.points, self.steps)
+        return min(self.evaluation.window or max(points // 10, 1), points)
 
     @property
     def objective(self) -> Objective:
         """What the run is judged by. Of the distortions, only CVaR has an exact planner."""
         if self.algo.get("risk") == "cvar" and not self.alpha:
-            return Objective(cvar=risk_parameter("cvar", self.algo["eta"]))
+            return Objective(cvar=risk_parameter("cvar", self.algo.eta))
         return Objective(self.alpha, max_variance=self.algo.get("max_variance"))
-
-    @property
-    def env_label(self) -> str:
-        return self.env["id"] or self.env["name"]
 
     @property
     def label(self) -> str:
         """The algorithm and its attitude to risk, such as `qrdqn_var α=0.5` or `iqn cvar η=0.1`."""
-        name, risk = self.algo["name"], self.algo.get("risk", "mean")
+        name, risk = self.algo.name, self.algo.get("risk", "mean")
         parts = [name]
         if risk != "mean":
-            parts.append(f"{risk} η={risk_parameter(risk, self.algo['eta']):g}")
+            parts.append(f"{risk} η={risk_parameter(risk, self.algo.eta):g}")
         if self.alpha or (risk == "mean" and describe_algorithm(name).uses_alpha):
             parts.append(f"α={self.alpha:g}")
         return " ".join(parts)
-
-    def flat(self) -> dict[str, Any]:
-        """By the keys that users type, such as `algo` and `algo.batch_size`."""
-        return {key.removesuffix(".name"): value for key, value in flatten(asdict(self)).items()}
-
-
-def kind_of(env: str) -> str:
-    """The kind of environment, by which some defaults differ."""
-    return "gym" if env == "gym" else "benchmark" if env in BENCHMARKS else "pathways"
 
 
 def is_finished(folder: Path) -> bool:
@@ -115,10 +95,10 @@ def bind(folder: Path, settings: Settings, scenario_file: tuple[str, bytes] | No
         refuse_changes(folder, [Settings.read(folder).flat()], [settings.flat()])
     else:
         store.require_empty(folder)
-        store.write_record(folder / store.CONFIG, asdict(settings) | {"files": files})
+        store.write_record(folder / store.CONFIG, settings.plain() | {"files": files})
     if scenario_file and not _holds_scenario(folder, *scenario_file):
         raise UserError(
-            f"env: {settings.env['name']} has changed since {folder} was started; give another out= "
+            f"env: {settings.env.name} has changed since {folder} was started; give another out= "
             "(if it has not, the copy there is damaged: delete that)"
         )
 

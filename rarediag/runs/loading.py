@@ -14,7 +14,7 @@ from rarediag.runs.tasks import stored_task
 def load_agent(run: str | Path) -> Learner:
     """The trained agent, which can `predict`."""
     folder = Path(run)
-    if ":" in (Settings.read(folder).env["id"] or ""):  # Gymnasium would import what stands before the colon
+    if ":" in (Settings.read(folder).env.id or ""):  # Gymnasium would import what stands before the colon
         raise UserError(f"{folder} names a module in env.id, and loading a policy imports none")
     stored = read_policy(folder)
     try:

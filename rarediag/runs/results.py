@@ -80,7 +80,7 @@ class Group:
 
     @property
     def algo(self) -> str:
-        return self.runs[0].settings.algo["name"]
+        return self.runs[0].settings.algo.name
 
     @property
     def alpha(self) -> float:
@@ -261,5 +261,5 @@ def _tells(key: str, settings: Settings) -> bool:
     value = settings.flat().get(key)
     if value is None or key.startswith("env.") or key in ("algo.risk", "algo.eta"):
         return False
-    default = describe_algorithm(settings.algo["name"]).defaults(settings.kind).get(key.removeprefix("algo."))
+    default = describe_algorithm(settings.algo.name).defaults(settings.kind).get(key.removeprefix("algo."))
     return value != default or not isinstance(value, bool | str)

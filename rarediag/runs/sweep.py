@@ -5,7 +5,7 @@ import secrets
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from rarediag.errors import DamagedFile, UserError
@@ -22,7 +22,7 @@ def varying_keys(jobs: Sequence[Settings]) -> list[str]:
     values: dict[tuple[str, object], set[str]] = {}
     for job in jobs:
         for key, value in job.flat().items():
-            scope = (job.algo["name"], job.env["name"]) if key.startswith(_DEPENDENT) else None
+            scope = (job.algo.name, job.env.name) if key.startswith(_DEPENDENT) else None
             values.setdefault((key, scope), set()).add(typed(value))
     keys = dict.fromkeys(key for (key, _), seen in values.items() if len(seen) > 1)
     return sorted(keys, key=lambda key: key == "seed")
@@ -33,8 +33,8 @@ def named_jobs(jobs: Sequence[Settings]) -> dict[str, Settings]:
     keys = varying_keys(jobs) or ["seed"]
     named: dict[str, Settings] = {}
     taken: set[str] = set()  # some file systems ignore letter case
-    for job in {repr(job): job for job in jobs}.values():
-        flat = job.flat() | {"env": Path(job.env["name"]).stem}
+    for job in {job.model_dump_json(): job for job in jobs}.values():
+        flat = job.flat() | {"env": Path(job.env.name).stem}
         name = "_".join(f"{key.removeprefix('algo.')}-{typed(flat[key])}" for key in keys if flat.get(key) is not None)
         name = re.sub(r"[^A-Za-z0-9._-]+", "-", name).strip("-")[:150] or "job"
         if name.casefold() in taken:
@@ -70,7 +70,7 @@ def bind_sweep(folder: Path, jobs: dict[str, Settings]) -> dict[str, Settings]:
         else:
             _refuse_other_jobs(folder, stored, jobs)
             return stored
-    store.write_record(folder / MANIFEST, {"jobs": {name: asdict(job) for name, job in jobs.items()}})
+    store.write_record(folder / MANIFEST, {"jobs": {name: job.plain() for name, job in jobs.items()}})
     return jobs
 
 

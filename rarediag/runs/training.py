@@ -59,7 +59,7 @@ class Training:
         write_arrays(self.folder / POLICY, {"weights": agent.weights()})
         summary, best_score = self.task.summary(agent, self.curves.latest)
         return summary | {
-            "algo": settings.algo["name"],
+            "algo": settings.algo.name,
             "steps": agent.num_timesteps,
             "updates": agent.updates,
             "train_seconds": self.seconds,

@@ -18,7 +18,7 @@ class BenchmarkTask(Task):
     """An episode's score is the undiscounted sum of its rewards. The optimum is the policy that is best at γ = 0.99."""
 
     def __init__(self, settings: Settings) -> None:
-        self.mdp = BENCHMARKS[settings.env["name"]]()
+        self.mdp = BENCHMARKS[settings.env.name]()
         super().__init__(settings, self.mdp.q_range)
         self._moments: dict[bytes, tuple[float, float]] = {}
 
@@ -31,7 +31,7 @@ class BenchmarkTask(Task):
         score = -self._exact(chances)[0]
         if self.samples(agent):
             chances = agent.policy.probabilities(states)
-        rewards = sample_scores(self.mdp, chances.cumsum(axis=1), self.settings.evaluation["patients"], rng)
+        rewards = sample_scores(self.mdp, chances.cumsum(axis=1), self.settings.evaluation.patients, rng)
         return Measurement(rewards, *self._exact(chances), score), None
 
     def summary(self, agent: Learner, last: Measurement) -> tuple[dict[str, Any], float]:

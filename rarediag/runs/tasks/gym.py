@@ -27,7 +27,7 @@ class GymTask(Task):
             Numbering(env.observation_space, env.action_space)  # refuses what no table holds
 
     def _make(self) -> gymnasium.Env:
-        return make_gym(self.settings.env["id"], flatten=not self.algorithm.is_tabular)
+        return make_gym(self.settings.env_label, flatten=not self.algorithm.is_tabular)
 
     def _env(self) -> Any:
         return (
@@ -36,7 +36,7 @@ class GymTask(Task):
 
     @cached_property
     def _test_envs(self) -> list[gymnasium.Env]:
-        return [self._make() for _ in range(self.settings.evaluation["patients"])]
+        return [self._make() for _ in range(self.settings.evaluation.patients)]
 
     def measure(self, agent: Learner, rng: np.random.Generator, hint: Any) -> tuple[Measurement, Any]:
         envs = self._test_envs

@@ -38,7 +38,7 @@ class PathwayTask(Task):
         order = policy.revised(hint) if hint else policy.order()
         if self._known is None or self._known[0] != order:
             self._known = order, order_outcomes(scenario, order).cost
-        cost, patients = self._known[1], self.settings.evaluation["patients"]
+        cost, patients = self._known[1], self.settings.evaluation.patients
         score = self._objective.score(cost) if self._objective.allows(cost) else math.inf
         if not self.samples(agent):
             return Measurement(-sample_order(scenario, order, patients, rng), -cost.mean, cost.variance, score), order

@@ -27,27 +27,26 @@ class Task(ABC):
     """Building one refuses an algorithm that does not fit the environment."""
 
     def __init__(self, settings: Settings, q_range: tuple[float, float] | None) -> None:
-        self.settings, self.algorithm = settings, describe_algorithm(settings.algo["name"])
+        self.settings, self.algorithm = settings, describe_algorithm(settings.algo.name)
         algo = settings.algo
         if self.algorithm.pathways_only and settings.kind != "pathways":
             raise UserError(
                 f"{self.algorithm.name} needs a scenario of specialists, whose variance it can check exactly"
             )
-        if "q_min" in algo or algo.get("optimistic"):
-            value_range(q_range, algo.get("q_min", -math.inf), algo["q_max"])
+        if hasattr(algo, "q_min") or algo.get("optimistic"):
+            value_range(q_range, algo.get("q_min", -math.inf), algo.q_max)
         if algo.get("pac_steps"):
-            require_pac_settings(algo)
+            require_pac_settings(algo.for_agent())
         require_small_network(algo.get("net_arch", []))
 
     def new_agent(self) -> Learner:
         settings = self.settings
-        known = self.algorithm.settings  # a stored run may hold nothing else
-        hyperparameters = {key: value for key, value in settings.algo.items() if key in known}
+        hyperparameters = settings.algo.for_agent()
         return make_agent(self.algorithm.name, self._env(), alpha=settings.alpha, seed=settings.seed, **hyperparameters)
 
     def samples(self, agent: Learner) -> bool:
         """Whether the policy is to be measured as it samples, not by its likeliest actions."""
-        return self.settings.evaluation["stochastic"] and hasattr(agent.policy, "probabilities")
+        return self.settings.evaluation.stochastic and hasattr(agent.policy, "probabilities")
 
     def _vector_of(self, make: Any) -> Any:
         from rarediag.envs.replayable_vector import ReplayableVector

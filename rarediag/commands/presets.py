@@ -1,0 +1,92 @@
+"""Hydra's part in `train`: it composes a preset, which `experiment=` names, and the launcher's settings."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, cached_property
+from importlib.util import find_spec
+from typing import Any
+
+import hydra
+import yaml
+from hydra.core.global_hydra import GlobalHydra
+from hydra.errors import HydraException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from rarediag.errors import UserError, unknown
+
+
+class Preset:
+    """With no name, it sets nothing."""
+
+    def __init__(self, name: str | None, for_hydra: list[str]) -> None:
+        if "hydra/launcher=slurm" in for_hydra and not find_spec("submitit"):
+            raise UserError("hydra/launcher=slurm needs Hydra's submitit launcher, which the `slurm` extra installs")
+        with hydra.initialize_config_module("rarediag.conf", version_base="1.3"):
+            self.loader = GlobalHydra.instance().config_loader()
+        self._arguments = for_hydra
+        self._composed = cache(self._compose)
+        if name is not None:
+            if name not in self.names():
+                raise UserError(unknown("experiment", name, self.names()))
+            self._arguments = [*for_hydra, f"experiment={name}"]
+
+    def names(self) -> list[str]:
+        with _one_line():
+            return self.loader.get_group_options("experiment", config_name="train", overrides=self._arguments)
+
+    @property
+    def master(self) -> DictConfig:
+        """With Hydra's own node, for its launcher."""
+        return self._composed(None)[0]
+
+    @cached_property
+    def swept(self) -> list[str]:
+        """Overrides that are swept within every variant."""
+        with _one_line():
+            return [f"{key}={text}" for key, text in (self.master.hydra.sweeper.params or {}).items()]
+
+    @cached_property
+    def variants(self) -> list[str]:
+        """Lines of overrides, each of which is swept in turn."""
+        lines = self._composed(None)[1].get("variants") or [""]
+        if not isinstance(lines, list) or not all(isinstance(line, str) for line in lines):
+            raise UserError("a preset's variants must be a list of lines, such as `- algo=dqn seed=0,1`")
+        return lines
+
+    def values(self, algorithm: str | None) -> dict[str, Any]:
+        """What it sets. If it picks an algorithm and the job another, Hydra puts the job's in that place."""
+        values = self._composed(algorithm if self._picks_algorithm else None)[1]
+        return {key: value for key, value in values.items() if key != "variants"}
+
+    @cached_property
+    def _picks_algorithm(self) -> bool:
+        return self.master.hydra.runtime.choices.algo is not None
+
+    def _compose(self, algorithm: str | None) -> tuple[DictConfig, dict[str, Any]]:
+        arguments = [*self._arguments, f"algo={algorithm}"] if algorithm else self._arguments
+        with _one_line():
+            master = self.loader.load_configuration("train", arguments, RunMode.RUN, from_shell=False)
+        values: Any = OmegaConf.to_container(master)
+        own = values.pop("hydra")
+        for mode in "run", "sweep":
+            if own[mode]["dir"]:  # conf/train.yaml leaves them empty
+                raise UserError(f"the preset's hydra.{mode}.dir has no effect here; out: names the folder")
+        if isinstance(values.get("algo"), dict):
+            values["algo"].pop("about", None)
+        return master, values
+
+
+def interpolated(values: dict[str, Any]) -> Any:
+    """Nested values, with each ${…} resolved."""
+    with _one_line():
+        return OmegaConf.to_container(OmegaConf.create(values), resolve=True)
+
+
+@contextmanager
+def _one_line() -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+        raise UserError(" ".join(str(error).split("\n\n")[0].split())[:300]) from None

@@ -1,0 +1,74 @@
+"""The keys under `algo.`. An algorithm declares them in its YAML file, and their class is made from that."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from pydantic import create_model
+
+from rarediag.algorithms import RISKS, describe_algorithm, risk_parameter
+from rarediag.config.keys import Keys, key
+from rarediag.config.ranges import NUMBER, POSITIVE, POSITIVE_SHARE, SHARE, list_of, one_of, real, whole
+from rarediag.errors import UserError, unknown
+
+DEFAULT_ALGORITHM = "qrdqn_var"
+
+# A name means the same in every algorithm. One that is not listed takes its range from the type of its default.
+RANGES = {
+    "risk": one_of("mean", *RISKS),
+    "estimator": one_of("mean", "optimistic", "posterior"),
+    "exploration": one_of("optimistic", "posterior"),
+    "delta": real("a share above 0 and below 0.5", gt=0, lt=0.5),
+    "planning_steps": whole(0, 1000),
+    "pac_steps": whole(1),
+    "batch_size": whole(2, 2**20),
+    "n_quantiles": whole(1, 10_000),
+    "learning_starts": whole(0),
+    "gradient_steps": whole(-1),
+    "net_arch": list_of(whole(1, 16_384), "a list of layer widths up to 16,384, such as [64,64]"),
+    **dict.fromkeys(["n_atoms", "n_particles"], whole(2, 1000)),
+    **dict.fromkeys(["eta", "q_min", "q_max"], NUMBER),
+    **dict.fromkeys(["learning_rate", "max_grad_norm", "clip_range", "max_variance", "barrier", "target_kl"], POSITIVE),
+    **dict.fromkeys(["tau", "exploration_fraction"], POSITIVE_SHARE),
+    **dict.fromkeys(["gamma", "gae_lambda", "final_rate_share", "trace_decay", "rate_exponent"], SHARE),
+    **dict.fromkeys(["epsilon", "exploration_initial_eps", "exploration_final_eps"], SHARE),
+}
+
+
+class Hyperparameters(Keys):
+    name: str = key(DEFAULT_ALGORITHM, "algo= takes an algorithm")
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+    def get(self, name: str, default: Any = None) -> Any:
+        """A hyperparameter that only some algorithms have."""
+        return vars(self).get(name, default)
+
+    def for_agent(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"name"})
+
+    @classmethod
+    def _explained(cls, error: Any) -> str:
+        if error["type"] == "range":
+            return f"algo.{super()._explained(error)}"
+        return unknown(f"setting of {cls.__name__}", str(error["loc"][0]), cls.declared())
+
+
+@cache
+def hyperparameters_of(algorithm: str, kind: str) -> type[Hyperparameters]:
+    """With the defaults for a kind of environment."""
+    defaults = describe_algorithm(algorithm).defaults(kind)
+    fields: Any = {name: (Any, key(default, "", RANGES.get(name))) for name, default in defaults.items()}
+    return create_model(algorithm, __base__=Hyperparameters, **fields)
+
+
+def checked_hyperparameters(given: Mapping[str, Any], kind: str) -> Hyperparameters:
+    name = str(given.get("name", DEFAULT_ALGORITHM))
+    algo = hyperparameters_of(name, kind).of(given, name=name)
+    if algo.get("risk", "mean") != "mean":
+        risk_parameter(algo.risk, algo.eta)
+    elif algo.get("eta") is not None:
+        raise UserError("algo.eta is the parameter of a distortion, so it needs algo.risk=, such as cvar")
+    return algo

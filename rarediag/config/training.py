@@ -1,0 +1,85 @@
+"""The keys of `train`."""
+
+from typing import Any, Self
+
+from pydantic import SerializeAsAny, model_validator
+
+from rarediag.algorithms import for_kind
+from rarediag.config.common import DEFAULT_SCENARIO, DRAW, alpha_key, out_key, seed_key
+from rarediag.config.hyperparameters import Hyperparameters, checked_hyperparameters
+from rarediag.config.keys import Keys, key, section
+from rarediag.config.ranges import PATH, whole
+from rarediag.errors import UserError
+
+BENCHMARK_NAMES = ("chain", "loop", "riverswim", "sixarms")
+
+_ENVS = "env= takes a shipped scenario, a scenario file, an output folder, a benchmark, or gym"
+_STEPS = "consultations to learn from; by default 128,000 for a network, and up to five times that above 10 specialists"
+
+
+def kind_of(env: Any) -> str:
+    """The kind of environment, by which a default written {pathways: …, gym: …, elsewhere: …} differs."""
+    return "gym" if env == "gym" else "benchmark" if env in BENCHMARK_NAMES else "pathways"
+
+
+class TrainingEnv(Keys):
+    name: str = key(DEFAULT_SCENARIO, _ENVS, PATH)
+    id: str | None = key(None, "with env=gym, any Gymnasium environment with discrete actions", PATH)
+    draw: str | None = DRAW
+
+
+class Evaluation(Keys):
+    points: int = key({"gym": 50, "elsewhere": 500}, "rows of curves.csv", whole(1, 100_000))
+    patients: int = key(20, "sampled at each point", whole(2, 100_000))
+    window: int | None = key(None, "points that a smoothed curve averages; by default a tenth of them", whole(1))
+    stochastic: bool = key(False, "true measures a stochastic policy as it samples, not by its likeliest order")
+
+
+class RunKeys(Keys):
+    """All that a run's results depend on, apart from the scenario itself."""
+
+    env: TrainingEnv = section()
+    algo: SerializeAsAny[Hyperparameters] = section()
+    alpha: float = alpha_key(remark=", for the algorithms that can")
+    seed: int = seed_key()
+    steps: int | None = key(None, _STEPS, whole(1))
+    n_envs: int = key({"pathways": 64, "elsewhere": 8}, "patients side by side, for a network", whole(1, 65_536))
+    evaluation: Evaluation = section()
+
+    @property
+    def kind(self) -> str:
+        return kind_of(self.env.name)
+
+    @property
+    def env_label(self) -> str:
+        return self.env.id or self.env.name
+
+    @classmethod
+    def _settled(cls, given: dict[str, Any]) -> dict[str, Any]:
+        kind = kind_of(given.get("env", {}).get("name"))
+        settled = _for_kind(cls, given, kind)
+        return settled | {"algo": checked_hyperparameters(settled.get("algo", {}), kind)}
+
+    @model_validator(mode="after")
+    def _fits_its_env(self) -> Self:
+        if (self.kind == "gym") != bool(self.env.id):
+            raise UserError("env=gym and env.id= go together, as in env=gym env.id=CartPole-v1")
+        if self.kind != "pathways" and self.env.draw:
+            raise UserError(f"env.draw is for scenarios of specialists, and {self.env_label} is none")
+        return self
+
+
+class TrainSettings(RunKeys):
+    tensorboard: bool = key(False, "true also logs to tensorboard/ in the run's folder")
+    out: str | None = out_key("by default a new folder under outputs/; name an earlier one to resume it")
+
+
+def _for_kind(keys: type[Keys], given: dict[str, Any], kind: str) -> dict[str, Any]:
+    """`given`, over the defaults that depend on the kind of environment, with all such values settled."""
+    settled = {}
+    for name, field in keys.model_fields.items():
+        if name in keys.sections():
+            settled[name] = _for_kind(keys.sections()[name], given.get(name, {}), kind)
+        elif isinstance(field.default, dict) and name not in given:
+            settled[name] = for_kind(field.default, kind)
+    return {name: for_kind(value, kind) for name, value in given.items() if name not in settled} | settled
