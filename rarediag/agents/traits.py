@@ -12,6 +12,7 @@ from rarediag.agents.priors import value_range
 from rarediag.envs import SeenSet
 from rarediag.envs.masks import MaskAtTimeLimit
 from rarediag.errors import UserError
+from rarediag.model import Scenario
 from rarediag.model.sets import pack
 
 # The classes that leave a pathway's observations and masks as its encoder made them. Named, since a tabular
@@ -128,8 +129,9 @@ def masked(scores: np.ndarray, masks: np.ndarray) -> np.ndarray:
 
 def encoder_of(env: Any) -> Any:
     """The encoder of the pathway that `env` is or wraps, or None."""
-    scenario = _inner_attribute(env, "scenario")
-    return _SeenFlags(SeenSet.of(scenario)) if hasattr(scenario, "specialists") else None
+    if not isinstance(scenario := _inner_attribute(env, "scenario"), Scenario):
+        return None
+    return _inner_attribute(env, "encoder") or _SeenFlags(SeenSet.of(scenario))
 
 
 def is_plain(env: Any) -> bool:
