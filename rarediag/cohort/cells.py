@@ -10,13 +10,14 @@ from rarediag.files.sheet import Column, Sheet
 from rarediag.names import name_key
 
 # How databases, spreadsheets and statistics packages write an empty cell.
-BLANKS = (
-    *("", ".", "-", "--", "?", "na", "n/a", "<na>", "nan", "nat", "none"),
-    *("null", "(null)", "<null>", "[null]", "\\n", "#n/a", "#null!", "#value!", "#ref!"),
+_EMPTY = (
+    *("", ".", "-", "--", "na", "n/a", "<na>", "nan", "nat", "none"),
+    *("null", "(null)", "<null>", "[null]", "\\n", "#n/a"),
 )
+BLANKS = (*_EMPTY, "?", "#null!", "#value!", "#ref!")  # these say that something is lost, which is not a "no"
 _FLAGS = {
     **dict.fromkeys(["1", "true", "t", "yes", "y", "x", "oui", "vrai", "ja", "wahr"], 1),
-    **dict.fromkeys(["0", "false", "f", "no", "n", "non", "faux", "nein", "falsch", *BLANKS], 0),
+    **dict.fromkeys(["0", "false", "f", "no", "n", "non", "faux", "nein", "falsch", *_EMPTY], 0),
 }
 
 
@@ -61,7 +62,7 @@ def labels(column: Column) -> Labels:
 
 
 def flags(sheet: Sheet, column: Column, key: str) -> np.ndarray:
-    values = column.mapped(lambda text: _FLAGS.get(re.sub(r"(?<=\d)[.,]0+$", "", text.casefold()), -1))
+    values = column.mapped(lambda text: _FLAGS.get(re.sub(r"(?<=\d)([.,]0+)?(e\+?0+)?$", "", text.casefold()), -1))
     if (values < 0).any():
         sheet.refuse(values < 0, f"{key} must name a column of 1 and 0, or yes and no, and this row holds neither")
     return values == 1

@@ -33,7 +33,7 @@ _WORDS = {"dayfirst": "day first", "monthfirst": "month first", "yearfirst": "ye
 _ZONE = r" ?(?:Z|[A-Z]{3,4})? ?(?:[+-]\d\d?(?::?\d\d)?)?(?:\[.*\])?"
 _CLOCK = r"(?P<hour>[01]?\d|2[0-3])[:.h](?P<minute>[0-5]\d)(?:[:.](?P<second>[0-6]\d(?:[.,]\d+)?))? ?(?P<half>[AP]M)?"
 _DAY_AND_CLOCK = rf"(?is)^(?P<day>.*?)(?:[T ,:_]+{_CLOCK}{_ZONE})?$"
-_COMPACT = r"^((?:19|20)\d{6})T?(\d\d)(\d\d)(?:\d\d(?:\.\d+)?)?(?:Z|[+-]\d{4})?$"  # as in HL7 messages
+_COMPACT = r"^(\d{8})T?(\d\d)(\d\d)(?:\d\d(?:\.\d+)?)?(?:Z|[+-]\d{4})?$"  # as in HL7 messages
 _NUMBER = r"-?\d+([.,]\d+)?"
 _MARKER = r"-?9{2,}|-1|0|2958465"  # numbers that may be placeholders; the last is Excel's 9999-12-31
 
@@ -51,7 +51,8 @@ class Times(NamedTuple):
 
 def read_times(sheet: Sheet, column: Column, dates: str | None) -> Times:
     """`dates` is a word that settles the order of day, month and year, or a pattern, or "number"."""
-    column = column.respelt(pc.if_else(_is_blank(column.values), "", column.values))
+    whole = pc.replace_substring_regex(column.values, r"^(\d{5,})[.,]0+$", r"\1")  # digits that were kept as floats
+    column = column.respelt(pc.if_else(_is_blank(whole), "", whole))
     if dates == "number" or (not _is_pattern(dates) and _holds_numbers(column)):
         return Times(_numbers(sheet, column, doubt=dates is None), False)
     if dates and re.search("%[HI]", dates) and not _is_iso(column, dates):
@@ -87,6 +88,8 @@ def _holds_numbers(column: Column) -> bool:
     text = _series(column)
     text = text[text != ""]
     if 2 * text.str.fullmatch(_NUMBER).sum() <= len(text):
+        return False
+    if 2 * text.str.fullmatch(r"[01]?\d\.(19|20)\d\d").sum() > len(text):  # month and year
         return False
     text = text[~text.str.fullmatch(_MARKER)]
     sample = text.iloc[:: 1 + len(text) // 1000]
@@ -169,6 +172,7 @@ def _plain(text: pd.Series) -> pd.Series:
     """Without weekdays and the th of 4th, and with a dash for any punctuation."""
     text = text.str.replace(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+", "", regex=True)
     text = text.str.replace(r"(?i)(\d)(st|nd|rd|th)\b", r"\1", regex=True)
+    text = text.str.replace(r"(?i)\bsept\b", "sep", regex=True)
     return text.str.replace(r"[-/.,_ ]+", "-", regex=True).str.removesuffix("-")
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rarediag.cohort.ids import loosely, positions
+from rarediag.cohort.log import Log
 from rarediag.files.sheet import Column, Sheet
 
 _SOON = 3  # days
@@ -29,6 +30,17 @@ class Doubts:
         if _many(np.logical_or.reduce(list(lacking.values())), written, 0.05):
             cause, rows = max(lacking.items(), key=lambda item: item[1].sum())
             self._stop("incomplete", rows, f"{_count(rows, written)} rows have no {cause}", "drop them")
+
+    def one_date(self, log: Log) -> None:
+        """With one date for each patient, the order of visits is unknown, unless one visit was all that each needed."""
+        rows = (log.patient >= 0) & ~np.isnan(log.time)
+        some_time = np.zeros(log.patient.max() + 1)
+        some_time[log.patient[rows]] = log.time[rows]
+        if rows.sum() < 50 or len(log.specialist.names) < 2 or log.flagged[rows].all():
+            return
+        if (log.time[rows] == some_time[log.patient[rows]]).all():
+            problem = "no patient has visits on two dates; check that columns.patient= is not the visit's id"
+            self._stop("one_date", rows, f"{problem}, and that columns.date= is the visit's date", "go on")
 
     def similar_ids(self, ids: Column) -> None:
         loose = loosely(ids)

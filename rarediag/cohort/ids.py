@@ -11,6 +11,7 @@ from rarediag.files.sheet import Column, Sheet
 
 _NOBODY = pa.array([blank for blank in BLANKS if blank != "na"], pa.large_string())  # NA can be somebody's initials
 _MAYBE_NOBODY = r"(?i)^(na|0+|-?9+|-1|x+|unk|unknown|missing|anonymous|test)$"
+_SHORTENED = r"^\d(\.\d)?e\+0[5-9]$"  # R writes 100000 as 1e+05, and loses nothing
 _JOINT = "\x1f"
 _AS_TEXT = "export the ids again, as text"
 
@@ -63,11 +64,15 @@ def _cleaned(sheet: Sheet, part: Column) -> Column:
     def matching(pattern: str) -> np.ndarray:
         return np.asarray(pc.match_substring_regex(part.values, pattern))
 
-    if (rounded := matching(r"^\d([.,]\d+)?[eE]\+\d+$")).any():
+    scientific = matching(r"^\d([.,]\d+[eE]\+?|[eE]\+)\d+$")
+    if scientific.any() and (rounded := scientific & ~matching(_SHORTENED)).any():
         sheet.refuse(rounded[part.codes], f"this id was rounded as a number, which merges patients; {_AS_TEXT}")
     long = np.asarray(pc.binary_length(part.values)) > 15
     if long.sum() >= 5 and matching(r"^\d{15}0+$")[long].all():
         sheet.refuse(long[part.codes], f"a spreadsheet turned every digit after an id's 15th into 0; {_AS_TEXT}")
+    if scientific.any():
+        spelt_out = [f"{float(text):.0f}" for text in part.values.filter(scientific).to_pylist()]
+        return part.respelt(pc.replace_with_mask(part.values, scientific, pa.array(spelt_out, part.values.type)))
     if pc.any(pc.ends_with(part.values, ".0")).as_py() and not matching(r"\.\d*[1-9]").any():  # pandas's floats
         return part.respelt(pc.replace_substring_regex(part.values, r"^(\d+)\.0$", r"\1"))
     return part

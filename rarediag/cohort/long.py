@@ -63,8 +63,15 @@ def read_long(sheet: Sheet, columns: Mapping[str, Any], reading: Reading, second
     doubts.incomplete(patient < 0, np.isnan(time), visits.specialist.codes < 0)
     doubts.similar_ids(visits.patients)
     if second:
-        return _with_second_file(visits, second, reading)
+        log = _with_second_file(visits, second, reading)
+    else:
+        log = _with_flags(visits, sheet, read, reading)
+    doubts.one_date(log)
+    return log
 
+
+def _with_flags(visits: _Visits, sheet: Sheet, read: Mapping[str, list[Column]], reading: Reading) -> Log:
+    patient, time = visits.patients.codes, visits.times.values
     flagged = flags(sheet, read["diagnosed"][0], "columns.diagnosed")
     _refuse_patient_level_flags(sheet, patient, time, flagged)
     diagnoses = Diagnoses(patient, np.where(flagged, time, np.nan), visits.disease)

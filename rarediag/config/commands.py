@@ -19,7 +19,7 @@ from rarediag.config.ranges import (
 _AN_ENV = "by default a new folder under outputs/; it is an env= for the other commands"
 _SIZES = list_of(whole(1, 3_000_000), "a list of numbers of patients, up to 3,000,000", fewest=1)
 _DATES = word_or_pattern(one_of("dayfirst", "monthfirst", "yearfirst", "number"), "%d%m%Y")
-_DOUBTS = "incomplete", "similar_ids", "unmatched", "off_visit"
+_DOUBTS = "incomplete", "one_date", "similar_ids", "unmatched", "off_visit"
 _SOME_DOUBTS = list_of(one_of(*_DOUBTS), f"a list such as [off_visit], of {' or '.join(_DOUBTS)}", spelling="names")
 
 

@@ -115,4 +115,5 @@ def _source(path: Path, expected: Sequence[str]) -> Source:
 def _tidied(cells: pa.ChunkedArray) -> Column:
     codes, values = Column.of(cells.fill_null(""))
     column = Column(codes, values.cast(pa.large_string()))
-    return column.respelt(pc.utf8_trim_whitespace(pc.utf8_normalize(column.values, "NFKC")))
+    unpadded = pc.utf8_rtrim(pc.utf8_normalize(column.values, "NFKC"), "\0")  # as fields of a fixed width are
+    return column.respelt(pc.utf8_trim_whitespace(unpadded))

@@ -156,11 +156,23 @@ def test_a_return_visit_credits_the_first_referral(read):
         CLEAN.replace(",0,\n", ",0.00,\\N\n").replace(",,", ",(null),").replace(",1,", ",1.00,"),
         CLEAN.replace(",0,\n", ",.,#N/A\n") + "\x1a",
         CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",1,", ",1.0E+00,").replace("oncologist", "oncologist\0\0", 1),
+        CLEAN.replace("007", "1e+05", 1).replace("007", "100000"),
         *(
             noted({3: '"tired, pale, thin,\n\ncold,38,weak,slow,sad, ""low"", sore"', 6: '5" tall'}, k)
             for k in (0, 2, 5)
         ),
-        *map(dated, ["%d%m%Y", "%m%d%Y", "%d%b%Y:13:45:00", "%d-%b-%y 01.45.00.000000 PM", "%Y%m%d134500+0100"]),
+        *map(
+            dated,
+            [
+                "%d%m%Y",
+                "%-m%d%Y.0",
+                "%d%m%Y134500",
+                "%d%b%Y:13:45:00",
+                "%d-%b-%y 01.45.00.000000 PM",
+                "%Y%m%d134500+0100",
+            ],
+        ),
         *map(dated, ["%Y%m%dT134500Z", "%Y-%m-%d 23:30:00 PST", '"%A, %B %dth, %Y"', "%d. %m. %Y", "%s"]),
         *map(dated, ["%Y-%m-%dT08:00:00+01:00", "%m/%d/%Y 8:30 PM", '"%B %d, %Y"']),
     ],
@@ -263,6 +275,10 @@ def test_dates_that_need_a_word_or_a_pattern(read, pattern, dates):
         read(dated(pattern))
 
 
+def test_month_and_year_are_no_decimal(read):
+    assert read(HEADER + "1,02.2022,b,1,\n1,11.2021,a,0,\n")[0] == [(["a", "b"], True, None)]
+
+
 def test_times_of_day_order_the_visits(read):
     clocks = {"e": "1:05 PM", "b": "9:00 AM", "d": "12:30:01 PM", "a": "12:10 AM", "c": "12:30 PM"}
     rows = "".join(f"1,1/31/2021 {clock},{name},{int(name == 'e')},\n" for name, clock in clocks.items())
@@ -319,6 +335,8 @@ def test_dates_that_could_be_either_way(read):
         (CLEAN.replace("2021-04-01", "01/04/2021"), "row 5: .* one format, that of '2021-01-13'"),
         (CLEAN.replace("\n7,2021-05", "\n \n7,2021-15"), "row 9: cannot read"),
         (dated("%j").replace(",121,", ',"1,121",'), "row 8: 1,121 may be thousands"),
+        (CLEAN.replace("oncologist,1", "oncologist,#REF!"), "row 6: columns.diagnosed"),
+        (CLEAN.replace("007", "1.85007e+06"), "row 6: this id was rounded"),
         (CLEAN.replace("007", "1.85007E+12"), "row 6: this id was rounded"),
         (HEADER + "".join(f"12345678901007{k}000,1,a,1,\n" for k in range(6)), "after an id's 15th"),
         (CLEAN + ROWS[0] * 6, "row 2: this id stands on 10 rows"),
@@ -394,6 +412,7 @@ def altered(files, key, old, new, count=-1):
             "row 2: 12 of 120 .* no patient id",
         ),
         (altered(clinic(), "content", r"2021-..-..,a", "1900-01-01,a"), "incomplete", "40 of 120 rows have no date"),
+        (clinic("{id},2024-01-31,{specialist}", "{id},2024-01-31"), "one_date", "no patient has visits on two dates"),
         (altered(clinic(), "content", ",c", ",NA"), "incomplete", "row 4: 40 of 120 rows have no specialist"),
     ],
 )
