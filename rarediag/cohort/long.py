@@ -62,10 +62,7 @@ def read_long(sheet: Sheet, columns: Mapping[str, Any], reading: Reading, second
     doubts = Doubts(sheet, reading.accept)
     doubts.incomplete(patient < 0, np.isnan(time), visits.specialist.codes < 0)
     doubts.similar_ids(visits.patients)
-    if second:
-        log = _with_second_file(visits, second, reading)
-    else:
-        log = _with_flags(visits, sheet, read, reading)
+    log = _with_second_file(visits, second, reading) if second else _with_flags(visits, sheet, read, reading)
     doubts.one_date(log)
     return log
 

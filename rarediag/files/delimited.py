@@ -1,11 +1,15 @@
 """CSV and its kin, read a block at a time, so that memory follows the columns that are kept."""
 
+import codecs
 import csv
 import re
+import weakref
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
+from threading import Event
 
 import numpy as np
 import pyarrow as pa
@@ -61,7 +65,7 @@ class Delimited(Source):
 
         names = [str(i) for i in range(len(self.header))]
         reading = pa.csv.ReadOptions(
-            use_threads=False, block_size=_BLOCK, skip_rows=self.header_row, column_names=names, encoding=self._encoding
+            use_threads=False, block_size=_BLOCK, skip_rows=self.header_row, column_names=names
         )
         parsing = pa.csv.ParseOptions(
             delimiter=self._separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=on_uneven
@@ -70,14 +74,15 @@ class Delimited(Source):
         padded = any(name.startswith(" ") for name in self.header)
         rows = size = 0
         try:
-            for batch in pa.csv.open_csv(self._path, reading, parsing, converting):
-                if (row := _swallowing_row(batch, self._separator.encode(), padded)) is not None:
-                    raise self._fault(self.row_number(rows + row), _STRAY_QUOTE)
-                rows += len(batch)
-                size += sum(column.total_values_length for column in batch.columns)
-                if size > MAX_BYTES:  # a packed file
-                    raise too_large(self._path)
-                yield batch
+            with closing(_blocks(self._path, self._encoding, reading, parsing, converting)) as batches:
+                for batch in batches:
+                    if (row := _swallowing_row(batch, self._separator.encode(), padded)) is not None:
+                        raise self._fault(self.row_number(rows + row), _STRAY_QUOTE)
+                    rows += len(batch)
+                    size += sum(column.total_values_length for column in batch.columns)
+                    if size > MAX_BYTES:  # a packed file
+                        raise too_large(self._path)
+                    yield batch
         except pa.ArrowInvalid as error:
             if uneven:  # Arrow's own message would quote the row, with its patient id
                 raise self._fault(uneven[0].number, _unevenness(uneven[0])) from None
@@ -87,6 +92,22 @@ class Delimited(Source):
 
     def _fault(self, number: int, problem: str) -> UserError:
         return UserError(f"{self._path}, row {number}: {problem}")
+
+
+def _blocks(path: Path, encoding: str, *options: object) -> Generator[pa.RecordBatch, None, None]:
+    """Arrow reads ahead on a thread of its own, and the process hangs or aborts if that is decoding when Python exits.
+    So a reading that stops early waits for Arrow to let go of the decoder."""
+    decoder, released = codecs.getincrementaldecoder(encoding)(), Event()
+
+    def as_utf8(block: pa.Buffer) -> bytes:
+        return decoder.decode(block.to_pybytes(), final=not block.size).encode()
+
+    weakref.finalize(as_utf8, released.set)
+    try:
+        yield from pa.csv.open_csv(pa.TransformInputStream(pa.input_stream(path), as_utf8), *options)
+    finally:
+        del as_utf8
+        released.wait(timeout=2)
 
 
 def _unevenness(row: pa.csv.InvalidRow) -> str:

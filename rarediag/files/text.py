@@ -10,10 +10,12 @@ import pyarrow as pa
 from rarediag.errors import UserError
 
 _BLOCK = 2**20
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ANY_MESS = 100.0  # the detector expects prose, which a table is not
 
 
 def encoding_of(path: Path) -> str:
-    guess = charset_normalizer.from_bytes(_sample(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    guess = charset_normalizer.from_bytes(_sample(path), cp_isolation=_ENCODINGS, threshold=_ANY_MESS).best()
     if guess is None:
         raise UserError(f"{path} is not text; save it as CSV in UTF-8")
     return guess.encoding

@@ -55,6 +55,12 @@ def test_a_diagnosis_at_a_return_visit_by_hand():
     assert network.support(*STEPS).tolist() == [5, 1, 0, 2, 1]
 
 
+def test_who_is_held_out_does_not_depend_on_the_order_of_the_file():
+    twins = replace(SMALL.take(np.array([2, 2, 2])), meanwhile=np.array([0, 0, 1]))
+    shuffles = [twins.take(np.array(order)).shuffled(np.random.default_rng(0)) for order in permutations(range(3))]
+    assert len({tuple(cohort.credited) for cohort in shuffles}) == 1
+
+
 def test_an_experts_prior_by_hand():
     prior = RuleScenario("cba", [1, 1, 1], [Disease("d", 1, (Rule(0b001, 0.9), Rule(0b100, 0.1)))])
     network = fit_network(SMALL, Estimator(prior=prior, prior_patients=5))

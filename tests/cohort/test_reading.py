@@ -389,6 +389,22 @@ def test_a_visits_id_outranks_the_date(read):
     assert found == [(["a", "b"], True, None), (["b", "a"], True, None)]
 
 
+def test_a_visit_of_several_rows_ends_with_its_last_and_the_date_is_not_consulted(read):
+    stay = "patient,date,specialist,visit\n1,1,a,x\n1,2,b,y\n1,3,c,y\n1,4,d,z\n"
+    assert read(stay, second="id,on,visit\n1,4,y\n", visit="visit")[0] == [(["a", "b", "c"], True, None)]
+
+
+def test_another_patients_visit_is_not_the_diagnosing_one(read):
+    visits = "patient,date,specialist\n" + "".join(f"{k},{k},a\n" for k in range(5))
+    with pytest.raises(UserError, match="4 of 4 diagnoses fall on no visit"):
+        read(visits, second="id,on\n0,1\n1,2\n2,3\n3,4\n")
+
+
+def test_the_visits_may_name_the_diseases_of_a_second_file(read):
+    found, _ = read(CLEAN, second="id,on\n007,2021-01-05\nNA,2021-03-02\n")
+    assert {disease for *_, disease in found} == {"Pompe", "Fabry", None}
+
+
 def altered(files, key, old, new, count=-1):
     return files | {key: re.sub(old, new, files[key], count=max(count, 0))}
 
