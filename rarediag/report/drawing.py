@@ -91,7 +91,7 @@ def looks_of(labels: Iterable[str]) -> dict[str, Look]:
     looks = {
         label: Look(colour, dashes, marker) for label, ((dashes, colour), marker) in zip(labels, styles, strict=False)
     }
-    return looks | {"wandering": Look(GREY, ":", "X")}
+    return looks | {"wandering": Look(GREY, ":", "h")}
 
 
 def line_styles() -> Iterator[dict[str, Any]]:
