@@ -3,6 +3,7 @@
 import copy
 import os
 import threading
+from _thread import interrupt_main
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, nullcontext, suppress
@@ -23,6 +24,7 @@ from rarediag.runs.folder import Settings, is_finished
 from rarediag.runs.sweep import ERROR, Launch, error_of
 
 _POLL_SECONDS = 0.5
+_GRACE_SECONDS = 2.5  # for stopped jobs to write a checkpoint; one that is still loading would hold up the rest
 _KILLED = "its process was killed, perhaps for lack of memory"
 _ARRAY_SIZE = 1000  # Slurm's MaxArraySize is 1,001 by default
 
@@ -46,6 +48,7 @@ class Sweep:
         self._settled = {name for name in jobs if is_finished(folder / name)}
         self._lock = threading.Lock()
         self._still_queued = False
+        self._deadline = threading.Timer(_GRACE_SECONDS, interrupt_main)
         self.failures: dict[str, str] = {}
 
     def run(self) -> None:
@@ -66,6 +69,7 @@ class Sweep:
             if not self._launch.is_open:
                 raise Stopped
         finally:
+            self._deadline.cancel()
             if not self._still_queued:
                 self._launch.close()
 
@@ -73,6 +77,7 @@ class Sweep:
         self._launch.close()
         if not self._is_local:  # queued jobs may not start for hours; when they do, they end at once
             raise Stopped
+        self._deadline.start()
 
     def _run_apart_from_crashes(self, names: list[str]) -> None:
         """A worker that dies takes its pool with it, so the jobs that were running get a pool each."""
