@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 from sb3_contrib import QRDQN, TRPO
 from stable_baselines3 import A2C, DQN, PPO
 
@@ -66,3 +67,42 @@ def test_sb3s_own_save_and_load(algo, tmp_path):
     loaded = type(agent).load(tmp_path / "agent", BatchedPathways("doctors5", 64))
     np.testing.assert_array_equal(loaded.policy.scores(EVERY_SET), agent.policy.scores(EVERY_SET))
     assert loaded.learn(2000).updates > agent.updates
+
+
+@pytest.mark.parametrize("algo", ["dqn", "ppo"])
+def test_the_seed_settles_the_weights_and_the_patients(algo):
+    first, again, other = (
+        make_agent(algo, BatchedPathways("doctors5", 64), seed=seed).learn(1100) for seed in (3, 3, 4)
+    )
+    np.testing.assert_array_equal(first.policy.scores(EVERY_SET), again.policy.scores(EVERY_SET))
+    assert not np.array_equal(first.policy.scores(EVERY_SET), other.policy.scores(EVERY_SET))
+    assert first.training_return == again.training_return != other.training_return
+
+
+def test_training_acts_at_random_in_warm_up_and_then_by_epsilon_and_the_penalised_rule():
+    """Opening with 0 has the best mean, and with 2 the best mean − std."""
+    agent = make_agent("qrdqn_var", BatchedPathways(gamble(1), 6000), alpha=1, n_quantiles=2, seed=0)
+    with torch.no_grad():
+        agent.quantile_net.weight.zero_()
+        agent.quantile_net.bias[:, 0] = torch.tensor([[-4.0, 0], [-9, -9], [-3, -3]])
+    agent._setup_learn(1)
+    agent.exploration_rate = 0.3
+    for learning_starts, shares in (1, [1 / 3] * 3), (0, [0.1, 0.1, 0.8]):
+        assert np.bincount(agent._sample_action(learning_starts)[0]) / 6000 == pytest.approx(shares, abs=0.02)
+
+
+def test_reinforce_learns_from_discounted_returns():
+    """Everyone sees three specialists, each of whom costs one unit."""
+    scenario = RuleScenario(["a", "b", "c"], [7, 7, 7], [Disease("d", 1, (Rule(0b111, 1.0),))], "once")
+    agent, batches = make_agent("reinforce", BatchedPathways(scenario, 1), gamma=0.5, n_steps=4), []
+    agent.update = batches.append
+    agent.learn(8)
+    assert [batch.returns.tolist() for batch in batches] == [[-1.75, -1.5, -1]] * 2
+
+
+@pytest.mark.parametrize(("bound", "best"), [(100, 2), (2000, 0)])
+def test_the_barrier_steers_the_sampling_policy_itself(bound, best):
+    """The gamble's variance is 216. No earlier weights are kept, to stand in for the last ones."""
+    agent = make_agent("ppo_var", BatchedPathways(gamble(10), 64), max_variance=bound, seed=0)
+    agent._keep_if_best = lambda bound: None
+    assert agent.learn(25_600).policy.probabilities(np.zeros((1, 3), dtype=np.int8)).argmax() == best

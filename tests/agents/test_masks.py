@@ -1,5 +1,7 @@
 """Masks on any environment and through any wrapper, and what a time limit's last step is worth."""
 
+import copy
+
 import gymnasium
 import numpy as np
 import pytest
@@ -171,7 +173,9 @@ WRAPPED = {
     "stacked frames": lambda: VecFrameStack(
         DummyVecEnv([lambda: changed(np.float32, spaces.Box(0, 1, (3,)))] * 2), n_stack=2
     ),
-    "normalised": lambda: VecNormalize(DummyVecEnv([lambda: changed(np.float32, spaces.Box(0, 1, (3,)))] * 2)),
+    "normalised": lambda: VecNormalize(
+        DummyVecEnv([lambda: changed(np.float32, spaces.Box(0, 1, (3,)))] * 2), clip_obs=1e6
+    ),
     "a monitored batch": lambda: VecMonitor(BatchedPathways(COSTLY, 2)),
 }
 
@@ -248,3 +252,37 @@ def test_a_mask_that_cannot_be_is_refused(algo, mask, cause):
 def test_a_lost_last_mask_is_not_guessed():
     with pytest.raises(UserError, match="MaskAtTimeLimit"):
         VectorMasks(DummyVecEnv([ByMethod])).at_time_limit({})
+
+
+def test_trpos_shuffled_samples_keep_their_own_masks():
+    agent = small("trpo", BatchedPathways(COSTLY, 3)).learn(48)
+    states = next(agent.rollout_buffer.get(40)).observations[::2]
+    np.testing.assert_array_equal(states.masks, states.observations == 0)
+
+
+def test_the_replay_keeps_original_figures_under_normalisation():
+    replay = small("dqn", WRAPPED["normalised"]()).learn(100).replay_buffer.filled()
+    seen_after = replay["observations"] + np.eye(3)[replay["actions"][..., 0]]
+    np.testing.assert_allclose(replay["next_observations"], seen_after, atol=1e-5)
+    np.testing.assert_array_equal(replay["rewards"], -COSTLY.costs[replay["actions"][..., 0]])
+
+
+def test_a_new_environments_wrapper_is_noticed():
+    agent = small("dqn", PathwayEnv(COSTLY)).learn(30)
+    agent.set_env(WRAPPED["flipped flags"]())
+    replay = agent.learn(30).replay_buffer.filled()
+    going_on = replay["dones"][30:] == 0
+    np.testing.assert_array_equal(replay["next_masks"][30:][going_on], replay["next_observations"][30:][going_on])
+
+
+@pytest.mark.parametrize(
+    ("algo", "part", "masks"), [("dqn", "replay", "next_masks"), ("reinforce", "progress", "masks")]
+)
+def test_a_checkpoint_with_no_masks_goes_on_to_the_same_weights(algo, part, masks):
+    agent = small(algo, BatchedPathways("doctors10", 4)).learn(64)
+    state = copy.deepcopy(agent.snapshot())
+    assert len(state[part].get("_waiting", state[part]).pop(masks))
+    agent.learn(64, reset_num_timesteps=False)
+    resumed = small(algo, BatchedPathways("doctors10", 4))
+    resumed.restore(state)
+    np.testing.assert_equal(resumed.learn(64, reset_num_timesteps=False).weights(), agent.weights())
