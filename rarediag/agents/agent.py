@@ -15,7 +15,7 @@ from stable_baselines3.common.logger import Logger
 from rarediag.agents import optimizers
 from rarediag.agents.learner import Monitor
 from rarediag.agents.limits import diverged, usable_steps
-from rarediag.agents.traits import States, Traits, encoder_of, is_plain
+from rarediag.agents.traits import States, Traits, encoder_of, is_plain, require_legal
 from rarediag.envs.masks import VectorMasks
 from rarediag.errors import UserError
 
@@ -126,9 +126,11 @@ class Agent(BaseAlgorithm):
         self.policy.set_training_mode(False)
         observations, is_batch = self.policy.obs_to_tensor(observation)
         states = self.traits.asked(cast(torch.Tensor, observations).numpy(), action_masks)
-        if action_masks is not None and not states.masks.any(axis=1).all():
+        has_choice = states.masks.any(axis=1)  # a pathway's last observation may leave none
+        if action_masks is not None and not has_choice.all():
             raise UserError("an action mask allows no action")
         actions = self._choose(states, deterministic)
+        require_legal(actions[has_choice], states.masks[has_choice])
         return actions if is_batch else actions.squeeze(axis=0), state
 
     def _choose(self, states: States, deterministic: bool) -> np.ndarray:

@@ -8,6 +8,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from rarediag.agents.limits import diverged
 from rarediag.agents.priors import value_range
 from rarediag.envs import SeenSet
 from rarediag.envs.masks import MaskAtTimeLimit
@@ -125,6 +126,12 @@ def as_masks(masks: Any, batch: int, n_actions: int) -> np.ndarray:
 def masked(scores: np.ndarray, masks: np.ndarray) -> np.ndarray:
     """Scores (batch, actions), with −∞ for the illegal actions."""
     return np.where(masks, scores, -np.inf)
+
+
+def require_legal(actions: np.ndarray, masks: np.ndarray) -> None:
+    """The best score can be an illegal action's −∞ only if the others have run away to that."""
+    if np.count_nonzero(masks[np.arange(len(actions)), actions]) < len(actions):
+        raise diverged()
 
 
 def encoder_of(env: Any) -> Any:

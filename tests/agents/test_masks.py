@@ -249,6 +249,16 @@ def test_a_mask_that_cannot_be_is_refused(algo, mask, cause):
         small(algo, env).learn(10)
 
 
+@pytest.mark.parametrize(("algo", "bias"), [("dqn", "q_net.bias"), ("ppo", "action_net.bias")])
+def test_values_that_have_run_away_choose_no_masked_action(algo, bias):
+    agent = small(algo, Watched(COSTLY))
+    agent.policy.get_parameter(bias).data.fill_(-np.inf)
+    with pytest.raises(UserError, match="diverged"):
+        agent.predict(np.array([1, 0, 0]), deterministic=True)
+    with pytest.raises(UserError, match="diverged"):
+        agent.learn(200)
+
+
 def test_a_lost_last_mask_is_not_guessed():
     with pytest.raises(UserError, match="MaskAtTimeLimit"):
         VectorMasks(DummyVecEnv([ByMethod])).at_time_limit({})

@@ -102,6 +102,7 @@ def test_the_defaults_draw_no_warning_from_sb3(rarediag, summary, algo):
         ("env=chain algo=reinforce steps=64", "no episode ended"),
         ("algo=trpo algo.learning_rate=1e20 steps=7680", "lower algo.learning_rate"),
         ("algo=ppo_var algo.max_variance=2 algo.learning_rate=1e30 steps=3072", "lower algo.learning_rate"),
+        ("env=doctors5 algo=dqn algo.learning_rate=1e30 steps=7680", "lower algo.learning_rate"),
         ("algo=c51 algo.learning_rate=1e30 steps=1280", "lower algo.learning_rate"),
         ("algo=pdqn algo.estimator=posterior algo.learning_rate=1e30 steps=2560", "lower algo.learning_rate"),
         ("env=loop algo=sarsa algo.trace_decay=1 algo.rate_exponent=0", "lower algo.trace_decay"),

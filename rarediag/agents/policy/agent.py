@@ -17,7 +17,7 @@ from rarediag.agents.policy.actor_critic import MaskedActorCritic
 from rarediag.agents.policy.losses import legal_logits, policy_gradient, policy_loss
 from rarediag.agents.policy.rollouts import Batch, MaskedRollouts
 from rarediag.agents.repeats import distinct
-from rarediag.agents.traits import States, masked
+from rarediag.agents.traits import States, masked, require_legal
 from rarediag.errors import UserError
 
 
@@ -83,6 +83,7 @@ class OnPolicyAgent(Agent, OnPolicyAlgorithm):
         callback.on_rollout_start()
         for n_steps in range(n_rollout_steps):
             actions, log_chances = self.policy.act(self._last_obs, self._last_masks)
+            require_legal(actions, self._last_masks)
             values, log_probs = torch.from_numpy(self.policy.values(self._last_obs)), torch.from_numpy(log_chances)
             new_obs, rewards, dones, infos = env.step(actions)
             self.num_timesteps += env.num_envs

@@ -10,7 +10,7 @@ from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 
 from rarediag.agents.agent import Agent, gradients_of
 from rarediag.agents.repeats import sum_into_cells
-from rarediag.agents.traits import States, masked
+from rarediag.agents.traits import States, masked, require_legal
 from rarediag.agents.value.policy import ValuePolicy
 from rarediag.agents.value.replay import MaskedReplay
 from rarediag.errors import UserError
@@ -78,6 +78,7 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
     def _sample_action(self, learning_starts: int, action_noise: Any = None, n_envs: int = 1) -> tuple[Any, Any]:
         epsilon = 1.0 if self.num_timesteps < learning_starts else self.exploration_rate
         actions = self._act(self.traits.states(self._last_obs, self._last_masks), epsilon)
+        require_legal(actions, self._last_masks)
         return actions, actions
 
     def _act(self, states: States, epsilon: float) -> np.ndarray:
