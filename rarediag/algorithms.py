@@ -39,9 +39,11 @@ class Algorithm(NamedTuple):
         """The hyperparameters for a kind of environment."""
         return for_kind(self.settings, kind)
 
-    def default_steps(self, kind: str, specialists: int = 0) -> int:
-        """More specialists mean more orders to tell apart, and smaller differences between them."""
-        return for_kind(self.steps, kind) * min(max(math.ceil((specialists / 10) ** 6), 1), 5)
+    def default_steps(self, kind: str, specialists: int = 0, has_signs: bool = False) -> int:
+        """More specialists mean more orders to tell apart, and smaller differences between them. Signs mean a
+        referral to learn for each finding."""
+        for_size = min(max(math.ceil((specialists / 10) ** 6), 1), 5)
+        return for_kind(self.steps, kind) * max(for_size, 4 if has_signs else 1)
 
 
 def config_names(group: str) -> list[str]:

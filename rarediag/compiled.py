@@ -8,8 +8,17 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable)
+
+_COMPILING = event.TimingListener()
+event.register("numba:compiler_lock", _COMPILING)
+
+
+def seconds_compiling() -> float:
+    """So far in this process. Loading machine code from the cache counts too."""
+    return _COMPILING.duration if _COMPILING.done else 0.0
 
 
 def kernel(function: Function, allocates: bool = True) -> Function:

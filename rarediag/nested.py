@@ -1,5 +1,6 @@
 """Nested settings, by the dotted keys that users type."""
 
+import shlex
 from collections.abc import Mapping
 from functools import reduce
 from typing import Any
@@ -31,3 +32,8 @@ def typed(value: Any) -> str:
     if value is None or isinstance(value, bool):
         return "null" if value is None else str(value).lower()
     return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def as_arguments(settings: Mapping[str, Any]) -> str:
+    """Those that are set, as a shell would take them."""
+    return shlex.join(f"{key}={typed(value)}" for key, value in settings.items() if value is not None)

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from rarediag.errors import UserError
 
 MAX_WEIGHTS = 100_000_000  # with a target network, a gradient and Adam's averages, 2 GB
@@ -51,3 +53,9 @@ def refuse_unused(agent: object, given: Mapping[str, Any], *keys: str) -> None:
     """For arguments that an agent's SB3 parent accepts and that its own update has no use for."""
     if unused := [key for key in keys if given.get(key) is not None]:
         raise UserError(f"{type(agent).__name__} has no use for {' or '.join(unused)}")
+
+
+def finite_scores(scores: np.ndarray) -> np.ndarray:
+    if not np.isfinite(scores.max(axis=1)).all():
+        raise diverged()
+    return scores

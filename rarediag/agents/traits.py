@@ -136,9 +136,9 @@ def require_legal(actions: np.ndarray, masks: np.ndarray) -> None:
 
 def encoder_of(env: Any) -> Any:
     """The encoder of the pathway that `env` is or wraps, or None."""
-    if not isinstance(scenario := _inner_attribute(env, "scenario"), Scenario):
+    if not isinstance(_inner_attribute(env, "scenario"), Scenario):
         return None
-    return _inner_attribute(env, "encoder") or _SeenFlags(SeenSet.of(scenario))
+    return _inner_attribute(env, "encoder")
 
 
 def is_plain(env: Any) -> bool:

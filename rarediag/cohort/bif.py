@@ -10,18 +10,22 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from rarediag.model import Scenario
-from rarediag.model.patients import Referrals
+from rarediag.model import Policy, Scenario
 from rarediag.model.sets import members
 
 MAX_SPECIALISTS, MAX_DISEASES = 7, 50
 
 
 def fits_bif(scenario: Scenario) -> bool:
-    return scenario.n <= MAX_SPECIALISTS and len(scenario.diseases) <= MAX_DISEASES
+    """The network has no node for a sign or a cost."""
+    has_more = scenario.signs or scenario.visit_costs.vary
+    return not has_more and scenario.n <= MAX_SPECIALISTS and len(scenario.diseases) <= MAX_DISEASES
 
 
-def bif_text(scenario: Scenario, referrals: Referrals) -> str:
+def bif_text(scenario: Scenario, policy: Policy) -> str:
+    history = scenario.blank(scenario.everyone)
+    history.seen[:] = range(scenario.everyone)
+    destinations = scenario.destinations(policy.referrals(history), history.seen)
     specialists, diseases = _words(scenario.specialists, "s"), _words(scenario.diseases, "d")
     seen, last = np.nonzero(~members(np.arange(scenario.everyone), scenario.n))
     variables, tables = [_variable("Disease", diseases)], [_table("Disease", [], [([], scenario.prevalence)])]
@@ -33,11 +37,11 @@ def bif_text(scenario: Scenario, referrals: Referrals) -> str:
             for row, i in zip(members(before, scenario.n), added, strict=True)
         ]
         variables += [_variable(f"Doctor{k}", states), _variable(f"Diagnosed{k}", ["no", "yes"])]
-        moves = ((state, (before == source) * referrals(np.array([source]))[0, added]) for state, source in sources)
+        moves = ((state, (before == source) * destinations[source, added]) for state, source in sources)
         tables.append(_table(f"Doctor{k}", [f"Doctor{k - 1}"] if k > 1 else [], moves))
         chances = (
             ([disease, state, *earlier], (0.0, 1.0) if earlier == ["yes"] else (1 - hazard, hazard))
-            for state, hazards in zip(states, scenario.hazards(before, added), strict=True)
+            for state, hazards in zip(states, scenario.hazards(before, added, scenario.last_rule), strict=True)
             for disease, hazard in zip(diseases, hazards, strict=True)
             for earlier in ([["no"], ["yes"]] if k > 1 else [[]])
         )

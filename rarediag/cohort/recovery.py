@@ -9,7 +9,7 @@ from rarediag.cohort.network import ESTIMATORS, Estimator, fit_network
 from rarediag.cohort.simulation import joined, random_referrals, simulate
 from rarediag.errors import UserError
 from rarediag.model import Scenario
-from rarediag.model.patients import Referrals
+from rarediag.model.policy import Wandering
 from rarediag.model.sets import members
 
 MAX_SPECIALISTS, MAX_DISEASES = 12, 100
@@ -34,7 +34,7 @@ def parameter_errors(
     return dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True))
 
 
-def errors(truth: Scenario, referrals: Referrals, fitted: Scenario) -> tuple[float, float]:
+def errors(truth: Scenario, referrals: Wandering, fitted: Scenario) -> tuple[float, float]:
     """The L2 distances between the transition tables, and between the diagnosis tables where patients can arrive."""
     sets = np.arange(truth.everyone)
     seen, specialist = np.nonzero(~members(sets, truth.n))
@@ -46,5 +46,5 @@ def errors(truth: Scenario, referrals: Referrals, fitted: Scenario) -> tuple[flo
     # A disease too rare in the sample for a table of its own is in the last one.
     columns = [fitted.diseases.index(name) if name in fitted.diseases else -1 for name in truth.diseases]
     diagnosis = (fitted.hazards(seen, specialist)[:, columns] - true)[reachable[seen]]
-    transition = (fitted.wandering(sets) - referrals(sets))[reachable[:-1].any(axis=1)]
+    transition = (fitted.unguided(sets) - truth.destinations(referrals.chances(sets), sets))[reachable[:-1].any(axis=1)]
     return float(np.linalg.norm(transition)), float(np.linalg.norm(diagnosis))

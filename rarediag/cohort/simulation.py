@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,15 +12,17 @@ from rarediag.cohort.cells import cell_of
 from rarediag.cohort.pathways import Cohort
 from rarediag.errors import UserError
 from rarediag.files import store
-from rarediag.model import Scenario
-from rarediag.model.patients import Referrals, draw_diseases, walk
+from rarediag.model import Policy, Scenario
+from rarediag.model.patients import simplified, walk
+from rarediag.model.policy import Wandering
 from rarediag.model.sets import members, scramble
+from rarediag.rows import distinct_rows
 
 _BLOCK = 2**14  # patients at a time, which keeps the arrays in the cache and the memory flat
 _FIRST_DAY, _DAYS_APART = np.datetime64("2020-01-01"), 30
 
 
-def random_referrals(n: int, seed: int) -> Referrals:
+def random_referrals(n: int, seed: int) -> Wandering:
     """A transition table with each row drawn uniformly from all distributions, by a hash, so that none is stored."""
 
     def referrals(seen: np.ndarray) -> np.ndarray:
@@ -27,25 +30,50 @@ def random_referrals(n: int, seed: int) -> Referrals:
         weights = -np.log(((bits >> np.uint64(12)) + 0.5) / 2.0**52) * ~members(seen, n)
         return weights / weights.sum(axis=1, keepdims=True)
 
-    return referrals
+    return Wandering(referrals)
+
+
+class Block(NamedTuple):
+    cohort: Cohort
+    details: dict[str, pa.Array]  # more columns of the log, with an entry for each visit
 
 
 def simulate(
-    scenario: Scenario, referrals: Referrals, patients: int, seed: int, dropout: float = 0.0, naming: str = "diagnosed"
+    scenario: Scenario, policy: Policy, patients: int, seed: int, dropout: float = 0.0, naming: str = "diagnosed"
 ) -> Iterator[Cohort]:
-    """Blocks of patients, each of whom is lost with chance `dropout` after every visit that gives no diagnosis."""
-    rng = np.random.default_rng(seed)
-    if 2**scenario.n <= min(patients, 2**16):  # fewer sets than patients: work each row out once
-        table = referrals(np.arange(scenario.everyone))
-        referrals = lambda seen: table.take(seen, axis=0)  # noqa: E731
+    return (block.cohort for block in sampled_blocks(scenario, policy, patients, seed, dropout, naming))
+
+
+def sampled_blocks(
+    scenario: Scenario, policy: Policy, patients: int, seed: int, dropout: float, naming: str
+) -> Iterator[Block]:
+    """Each patient is lost with chance `dropout` after every visit that gives no diagnosis."""
+    rng, policy = np.random.default_rng(seed), simplified(scenario, policy)
+    if isinstance(policy, Wandering) and 2**scenario.n <= min(patients, 2**16):  # fewer sets than patients
+        table = policy.chances(np.arange(scenario.everyone))
+        policy = Wandering(lambda seen: table.take(seen, axis=0))
     for start in range(0, patients, _BLOCK):
-        disease = draw_diseases(scenario, min(_BLOCK, patients - start), rng)
-        grid, diagnosed = np.full((scenario.n, len(disease)), -1, dtype=np.int8), np.zeros(len(disease), dtype=bool)
-        for depth, visits in enumerate(walk(scenario, referrals, disease, rng, dropout)):
-            grid[depth, visits.patient], diagnosed[visits.patient] = visits.specialist, visits.diagnosed
-        named = np.where(diagnosed if naming == "diagnosed" else naming == "all", disease, -1)
-        made = grid >= 0
-        yield Cohort(scenario.specialists, scenario.diseases, grid.T[made.T], made.sum(axis=0), diagnosed, named)
+        drawn = scenario.draw_patients(min(_BLOCK, patients - start), rng)
+        shape = scenario.n, len(drawn.disease)
+        grid, costs, diagnosed = np.full(shape, -1, dtype=np.int8), np.zeros(shape), np.zeros(shape[1], dtype=bool)
+        for depth, (positions, visit) in enumerate(walk(scenario, policy, drawn, rng, dropout)):
+            grid[depth, positions], costs[depth, positions] = visit.specialist, visit.cost
+            diagnosed[positions] = scenario.diagnoses(visit)
+        named = np.where(diagnosed if naming == "diagnosed" else naming == "all", drawn.disease, -1)
+        made = grid.T >= 0
+        cohort = Cohort(scenario.specialists, scenario.diseases, grid.T[made], made.sum(axis=1), diagnosed, named)
+        details = {"cost": pa.array(costs.T[made])} if scenario.visit_costs.vary else {}
+        if scenario.signs:
+            details["signs"] = _signs_found(scenario, drawn.signs[cohort.patient], cohort.specialist)
+        yield Block(cohort, details)
+
+
+def _signs_found(scenario: Scenario, signs: np.ndarray, specialist: np.ndarray) -> pa.Array:
+    """For each visit, the names of the patient's `signs` that its specialist can find."""
+    found = signs & scenario.signs.looked_for(np.int64(1) << specialist)
+    firsts, codes = distinct_rows(*np.packbits(found, axis=1).T)
+    names = ["; ".join(scenario.signs.named(row)) for row in found[firsts]]
+    return _texts(names, np.where(found.any(axis=1), codes, -1))
 
 
 def joined(blocks: Iterable[Cohort]) -> Cohort:
@@ -54,16 +82,18 @@ def joined(blocks: Iterable[Cohort]) -> Cohort:
     return Cohort(first.specialists, first.diseases, *(np.concatenate([getattr(p, f) for p in parts]) for f in fields))
 
 
-def write_log(path: Path, blocks: Iterable[Cohort], layout: str, with_diseases: bool) -> dict[str, int]:
+def write_log(path: Path, blocks: Iterable[Block], layout: str, with_diseases: bool) -> dict[str, int]:
     """Write the blocks as they come, and count what they held."""
     counts = {"patients": 0, "diagnosed": 0, "visits": 0}
     with store.replacing(path) as draft, draft.open("wb") as file:
-        for block in blocks:
-            table = pa.table((_long if layout == "long" else _wide)(block, counts["patients"]))
+        for block, details in blocks:
+            offset = counts["patients"]
+            table = pa.table(_long(block, offset) | details if layout == "long" else _wide(block, offset))
             table = table if with_diseases else table.drop_columns("disease")
             if not counts["patients"]:
                 file.write(f"{','.join(table.column_names)}\n".encode())
-            plain = layout == "long" and not set('",') & set("".join([*block.specialists, *block.diseases]))
+            names = "".join([*block.specialists, *block.diseases])
+            plain = layout == "long" and "signs" not in details and not set('",') & set(names)
             pa.csv.write_csv(
                 table, file, pa.csv.WriteOptions(include_header=False, quoting_style="none" if plain else "needed")
             )

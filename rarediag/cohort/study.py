@@ -10,7 +10,7 @@ from rarediag.cohort.validation import held_out_count, validate
 from rarediag.evaluation.log_evidence import evidence
 from rarediag.model.fitted import FittedScenario
 from rarediag.planning.budget import Budget
-from rarediag.planning.orders.planner import Planner
+from rarediag.planning.orders.planner import OrderPlanner
 
 PLANNING_SECONDS = 2.0
 
@@ -26,7 +26,7 @@ def study(cohort: Cohort, estimator: Estimator, seed: int = 0) -> Study:
     cohort = (in_terms_of(cohort, estimator.prior) if estimator.prior else cohort).shuffled(rng)
     count = held_out_count(cohort)
     network = fit_network(cohort, estimator, used=np.arange(len(cohort.length)) >= count)
-    plan = Planner(network).solve(budget=Budget(PLANNING_SECONDS, clock=False))
+    plan = OrderPlanner(network).solve(budget=Budget(PLANNING_SECONDS, clock=False))
     network.held_out, gain = validate(cohort, count, plan.order, rng)
     found = evidence(network, plan.order)
     summary = {

@@ -2,29 +2,33 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rarediag.commands import terminal
 from rarediag.commands.compose import Request
-from rarediag.commands.shared import for_each_job, pathway_run, policy_on, scenario_of
+from rarediag.commands.shared import agent_of, for_each_job, pathway_run, scenario_of
 from rarediag.config.commands import RecommendSettings
 from rarediag.errors import UserError
+from rarediag.evaluation.assessment import Advice, Cost, LikelyDisease, Opinion, Referral
+from rarediag.evaluation.evaluate import WORK
 from rarediag.evaluation.log_evidence import SUPPORTED, held_out_cost, is_validated, support
 from rarediag.evaluation.objective import MEAN, Objective
 from rarediag.files import store
-from rarediag.model import Scenario
-from rarediag.model.sets import set_of
-from rarediag.planning.advice import Option, option, planned_options, posterior
-from rarediag.planning.assessment import regret
+from rarediag.model.translation import Translated
+from rarediag.planning.advice import Case, Option, better_option, options_under, planned_options
 from rarediag.planning.budget import Budget
 from rarediag.report import words
 from rarediag.report.advice_tables import likely_table, next_table
 from rarediag.runs.folder import Settings
 
-if TYPE_CHECKING:
-    from rarediag.runs.policy import Policy
+
+class _Ranking(NamedTuple):
+    options: list[Option]  # the best first
+    source: dict[str, Any]  # the keys of `Advice` that say who ranked them
+    opinions: dict[int, Opinion]  # an agent's, by specialist
+    learned: np.ndarray | None = None  # its equally likely costs for each
 
 
 def main(request: Request[RecommendSettings]) -> None:
@@ -33,93 +37,88 @@ def main(request: Request[RecommendSettings]) -> None:
 
 def _recommend(config: RecommendSettings) -> None:
     run = pathway_run(config)
-    scenario, objective = scenario_of(config.env, run), Objective(config.alpha, config.cvar)
-    seen = scenario.indices(config.seen)
-    chances = posterior(scenario, seen)
-    policy = None
-    source: dict[str, Any]
-    if run:
-        if objective != MEAN:
-            raise UserError("alpha= and cvar= are for the planner; a trained policy keeps the objective it learned")
-        policy = policy_on(run, scenario)
-        options, settings = _policy_options(scenario, seen, policy), Settings.read(run)
-        better = _better_option(options, settings.objective)
-        source = {"ranked_by": settings.label, "better": better and scenario.specialists[better.order[0]]}
-    else:
-        options, proven = planned_options(scenario, seen, objective, Budget(config.seconds))
-        source = {"ranked_by": "planner", "objective": objective.name, "proven": proven}
+    scenario, objective = scenario_of(config.env, run), Objective.chosen(config.alpha, config.cvar)
+    budget = Budget(config.seconds)
+    case = Case.of(scenario, config.seen, config.signs, config.absent, config.spent)
+    chances = case.posterior
+    if run and objective != MEAN:
+        raise UserError("alpha= and cvar= are for the planner; a trained policy keeps the objective it learned")
+    ranking = _by_agent(case, run) if run else _by_planner(case, objective, budget)
 
     likeliest = [d for d in np.argsort(-chances, kind="stable") if chances[d] > 0]
-    advice: dict[str, Any] = source | {
-        "seen": scenario.names(seen),
-        "tail": objective.tail,
-        "next": [_row(scenario, seen, each, objective) | _opinion(policy, seen, each.order[0]) for each in options],
-        "diseases": [{"disease": scenario.diseases[d], "probability": chances[d]} for d in likeliest],
-        "notice": " ".join([*scenario.notes, words.NOT_ADVICE]),
-    }
-    folder = _write(config, advice, options, policy, seen) if config.out or config.figure else None
+    advice = Advice(
+        **ranking.source,
+        seen=scenario.names(case.seen),
+        signs=scenario.signs.named(case.present),
+        absent=scenario.signs.named(case.known & ~case.present),
+        spent=case.spent,
+        tail=objective.tail,
+        next=[_referral(case, each, objective, ranking.opinions.get(each.order[0])) for each in ranking.options],
+        diseases=[LikelyDisease(disease=scenario.diseases[d], probability=chances[d]) for d in likeliest],
+        notice=" ".join([*scenario.notes, words.NOT_ADVICE]),
+    )
+    folder = _write(config, advice, ranking) if config.out or config.figure else None
     if config.as_json:
-        print(json.dumps({"format": store.FORMAT, **advice, "folder": folder and str(folder)}, indent=2))
+        print(json.dumps({"format": store.FORMAT, **advice.record(), "folder": folder and str(folder)}, indent=2))
         return
     terminal.show(next_table(advice))
-    terminal.show(likely_table(advice["diseases"]))
-    terminal.explain(advice["notice"])
+    terminal.show(likely_table(advice.diseases))
+    terminal.explain(advice.notice)
     if folder:
         terminal.show_folder(folder)
 
 
-def _policy_options(scenario: Scenario, seen: list[int], policy: "Policy") -> list[Option]:
-    """In the agent's own order of preference, each followed by its greedy policy."""
-    ranked = np.argsort(-policy.scores(np.array([set_of(seen)]))[0], kind="stable")[: scenario.n - len(seen)]
-    return [option(scenario, seen, policy.order([*seen, int(i)])[len(seen) :]) for i in ranked]
+def _by_planner(case: Case, objective: Objective, budget: Budget) -> _Ranking:
+    options, proven = planned_options(case, objective, budget)
+    return _Ranking(options, {"ranked_by": "planner", "objective": objective.name, "proven": proven}, {})
 
 
-def _better_option(options: list[Option], objective: Objective) -> Option | None:
-    """One that does better than the agent's first choice, by the agent's own objective."""
-    best = min(options, key=lambda each: objective.score(each.remaining))
-    return best if regret(objective.score(options[0].remaining), objective.score(best.remaining)) else None
+def _by_agent(case: Case, run: Path) -> _Ranking:
+    """In the agent's own order of preference, each followed by its policy."""
+    settings, (agent, own) = Settings.read(run), agent_of(run, case.scenario)
+    policy = Translated(agent, own, case.ahead, case.history_in(own))
+    now, left = policy.translate(case.ahead.blank()), own.indices(case.ahead.specialists)
+    options = options_under(case.ahead, policy, 2 * WORK)
+    options = [options[i] for i in np.argsort(-agent.scores(now)[0, left], kind="stable")]
+    better = better_option(case, options, settings.objective)
+    source = {"ranked_by": settings.label, "better": better and case.ahead.specialists[better.order[0]]}
+    if agent.is_actor:
+        opinions = [Opinion(probability=chance) for chance in agent.probabilities(now)[0, left]]
+        return _Ranking(options, source, dict(enumerate(opinions)))
+    learned = agent.learned_costs(now)[0, left]
+    opinions = [Opinion(mean=costs.mean(), std=costs.std() if len(costs) > 1 else None) for costs in learned]
+    return _Ranking(options, source, dict(enumerate(opinions)), learned)
 
 
-def _row(scenario: Scenario, seen: list[int], each: Option, objective: Objective) -> dict[str, Any]:
-    specialist, *then = scenario.names(each.order)
-    tail = objective.tail
-    row: dict[str, Any] = {}
-    if is_validated(scenario):
-        order = [*seen, *each.order]
-        patients = support(scenario, order)[len(seen)]
-        row = {"patients": patients, "supported": patients >= SUPPORTED, "network_mean": each.remaining.mean}
-        each = each._replace(remaining=held_out_cost(scenario, order, len(seen)))
-    return {
-        "specialist": specialist,
-        "chance": each.chance,
-        "remaining": each.remaining.described(tail),
-        "then": then,
-    } | row
+def _referral(case: Case, option: Option, objective: Objective, opinion: Opinion | None) -> Referral:
+    specialist, *then = names = case.ahead.names(option.order)
+    remaining = Cost.of(option.remaining, objective.tail)
+    referral = Referral(specialist=specialist, chance=option.chance, remaining=remaining, then=then, agent=opinion)
+    if not is_validated(case.scenario):
+        return referral
+    order = [*case.seen, *case.scenario.indices(names)]
+    patients = support(case.scenario, order)[len(case.seen)]
+    held_out = held_out_cost(case.scenario, order, len(case.seen))
+    return referral.but(
+        chance=held_out.shares[0],
+        remaining=Cost.of(held_out, objective.tail),
+        patients=patients,
+        supported=patients >= SUPPORTED,
+        network_mean=remaining.mean,
+    )
 
 
-def _opinion(policy: "Policy | None", seen: list[int], specialist: int) -> dict[str, Any]:
-    if policy is None:
-        return {}
-    if (learned := policy.learned_costs(set_of(seen))) is None:
-        return {"agent": {"probability": policy.referrals(np.array([set_of(seen)]))[0, specialist]}}
-    costs = learned[specialist]
-    return {"agent": {"mean": costs.mean()} | ({"std": costs.std()} if len(costs) > 1 else {})}
-
-
-def _write(
-    config: RecommendSettings, advice: dict[str, Any], options: list[Option], policy: "Policy | None", seen: list[int]
-) -> Path:
+def _write(config: RecommendSettings, advice: Advice, ranking: _Ranking) -> Path:
     with store.new_folder(config.out, "recommend") as folder:
         if config.figure:
             from rarediag.report.outcome_figures import distributions_figure
 
-            learned = policy.learned_costs(set_of(seen)) if policy else None
             panels = {
-                row["specialist"]: (each.remaining, None if learned is None else learned[each.order[0]])
-                for row, each in zip(advice["next"], options, strict=True)
+                row.specialist: (each.remaining, None if ranking.learned is None else ranking.learned[each.order[0]])
+                for row, each in zip(advice.next, ranking.options, strict=True)
             }
-            title = f"After {', '.join(advice['seen'])}" if seen else "The first visit"
-            title += " (the network's own figures)" if "patients" in advice["next"][0] else ""
+            title = f"After {', '.join(advice.seen)}" if advice.seen else "The first visit"
+            title += "" if advice.next[0].patients is None else " (the network's own figures)"
             store.write(folder / "distributions.png", distributions_figure(title, panels))
-        store.write_record(folder / store.SUMMARY, advice)
+        store.write_record(folder / store.SUMMARY, advice.record())
     return folder

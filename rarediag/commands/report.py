@@ -9,6 +9,7 @@ from rarediag.commands.shared import for_each_job
 from rarediag.config.commands import ReportSettings
 from rarediag.errors import UserError
 from rarediag.files import store
+from rarediag.report import words
 from rarediag.runs.folder import MANIFEST
 from rarediag.runs.integrity import finished_run
 
@@ -46,8 +47,7 @@ def publish(source: Path, folder: Path) -> dict[str, str]:
         if dominated := [group.label for group in study.groups if group.figures.get("share_dominated")]:
             terminal.explain(
                 f"Some seeds of {', '.join(dominated)} are stochastically dominated: at no point have they diagnosed "
-                "more patients than the order with the best mean. To shorten the longest pathways, plan with "
-                "`rarediag solve cvar=0.1`."
+                f"more patients than the policy with the best mean. {words.plan_for_the_tail(study.env_keys)}"
             )
     terminal.explain(*(f"Missing: {name}: {why}" for name, why in results.missing.items()))
     terminal.show_folder(f"{folder} (open {PAGE})")

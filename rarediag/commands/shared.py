@@ -10,13 +10,14 @@ from rarediag.config.commands import EvaluateSettings, RecommendSettings, Simula
 from rarediag.config.common import DEFAULT_SCENARIO, Env, EnvOfRun
 from rarediag.errors import UserError
 from rarediag.files import store
-from rarediag.model import Scenario, load_scenario
-from rarediag.nested import typed
+from rarediag.model import Order, Policy, Scenario, load_scenario
+from rarediag.model.translation import Translated
+from rarediag.nested import as_arguments, typed
 from rarediag.runs.folder import Settings
 from rarediag.runs.integrity import check_old_scenario, finished_run
 
 if TYPE_CHECKING:
-    from rarediag.runs.policy import Policy
+    from rarediag.agents.referrals import AgentPolicy
 
 
 def for_each_job(request: Request[Job], command: Callable[[Job], None]) -> None:
@@ -57,16 +58,31 @@ def full_order(scenario: Scenario, names: list[str], whose: str) -> list[int]:
     return order
 
 
-def given_order(config: EvaluateSettings | SimulateSettings, scenario: Scenario, run: Path | None) -> list[int]:
-    """The order of `run`, or else of order=. A greedy policy is an order, so no network is needed."""
-    if run:
-        return full_order(scenario, store.read_record(run / store.SUMMARY)["order"], "the run's policy")
-    return full_order(scenario, config.order, "order")
+def given_policy(
+    config: EvaluateSettings | SimulateSettings, scenario: Scenario, run: Path | None, samples: bool = False
+) -> Policy:
+    """The policy of `run`, or else order=."""
+    if not run:
+        return Order(full_order(scenario, config.order, "order"))
+    summary = store.read_record(run / store.SUMMARY)
+    if not (samples or summary.get("branches") or scenario.adherence < 1):  # an order, so no network is needed
+        return Order(full_order(scenario, summary["order"], "the run's policy"))
+    return Translated(*agent_of(run, scenario, samples), scenario)
 
 
-def policy_on(run: Path, scenario: Scenario) -> "Policy":
+def agent_of(run: Path, scenario: Scenario, samples: bool = False) -> tuple["AgentPolicy", Scenario]:
+    """The policy of `run` and its own scenario, whose specialists and signs `scenario` must have."""
     from rarediag.runs.loading import load_policy
 
-    policy = load_policy(run)
-    full_order(scenario, list(policy.specialists), "the run's policy")
-    return policy.on(scenario)
+    policy, own = load_policy(run, samples)
+    full_order(scenario, list(own.specialists), "the run's policy")
+    try:
+        scenario.signs.flags(own.signs.names)
+    except UserError as error:
+        raise UserError(f"the run's policy: {error}") from None
+    return policy, own
+
+
+def env_keys(env: Env | EnvOfRun, run: Path | None = None) -> str:
+    """The keys that name this scenario in another command."""
+    return as_arguments({"env": env.name or run or DEFAULT_SCENARIO, "env.draw": env.draw})

@@ -3,15 +3,14 @@
 from pathlib import Path
 
 from rarediag.cohort.bif import bif_text, fits_bif
-from rarediag.cohort.simulation import random_referrals, simulate, write_log
+from rarediag.cohort.simulation import random_referrals, sampled_blocks, write_log
 from rarediag.commands import terminal
 from rarediag.commands.compose import Request
-from rarediag.commands.shared import for_each_job, given_order, pathway_run, policy_on, scenario_of
+from rarediag.commands.shared import for_each_job, given_policy, pathway_run, scenario_of
 from rarediag.config.commands import SimulateSettings
 from rarediag.errors import UserError
 from rarediag.files import store
-from rarediag.model import Scenario
-from rarediag.model.patients import Referrals, following
+from rarediag.model import Policy, Scenario
 
 
 def main(request: Request[SimulateSettings]) -> None:
@@ -21,12 +20,12 @@ def main(request: Request[SimulateSettings]) -> None:
 def _simulate(config: SimulateSettings) -> None:
     run = pathway_run(config)
     scenario = scenario_of(config.env, run)
-    referrals = _referrals(config, scenario, run)
+    policy = _policy(config, scenario, run)
     with store.new_folder(config.out, "simulate") as folder:
-        blocks = simulate(scenario, referrals, config.patients, config.seed, config.dropout, config.diseases)
+        blocks = sampled_blocks(scenario, policy, config.patients, config.seed, config.dropout, config.diseases)
         counts = write_log(folder / "visits.csv", blocks, config.layout, config.diseases != "none")
         if fits_bif(scenario):
-            store.write(folder / "network.bif", bif_text(scenario, referrals))
+            store.write(folder / "network.bif", bif_text(scenario, policy))
         store.write_record(folder / store.CONFIG, config.plain())
         store.write_record(folder / store.SUMMARY, counts | {"censored": counts["patients"] - counts["diagnosed"]})
     terminal.say(
@@ -35,11 +34,9 @@ def _simulate(config: SimulateSettings) -> None:
     terminal.show_folder(folder / "visits.csv")
 
 
-def _referrals(config: SimulateSettings, scenario: Scenario, run: Path | None) -> Referrals:
+def _policy(config: SimulateSettings, scenario: Scenario, run: Path | None) -> Policy:
     if bool(run) + bool(config.order) + (config.wandering == "random") > 1:
         raise UserError("run=, order= and wandering=random each say where patients go; give one of them")
-    if run and config.stochastic:
-        return policy_on(run, scenario).referrals
     if run or config.order:
-        return following(given_order(config, scenario, run))
+        return given_policy(config, scenario, run, config.stochastic)
     return random_referrals(scenario.n, config.seed) if config.wandering == "random" else scenario.wandering

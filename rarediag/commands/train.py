@@ -5,12 +5,15 @@ import threading
 from importlib.util import find_spec
 from pathlib import Path
 
+from rarediag.agents.limits import usable_steps
 from rarediag.algorithms import describe_algorithm
 from rarediag.commands import terminal
 from rarediag.commands.compose import TrainRequest
 from rarediag.commands.job import complete, on_signals
+from rarediag.commands.showing import show_policy
 from rarediag.config.training import TrainingEnv, TrainSettings
 from rarediag.errors import Stopped, UserError
+from rarediag.evaluation.assessment import Assessment
 from rarediag.files import store
 from rarediag.model.files import load_scenario, stored_form
 from rarediag.report import tables, words
@@ -60,10 +63,14 @@ def _with_scenarios(jobs: list[Settings]) -> tuple[list[Settings], ScenarioFiles
         make_task(job, scenarios[job.env])
 
     def settled(job: Settings) -> Settings:
-        specialists = scenario.n if (scenario := scenarios[job.env]) else 0
-        return job.but(steps=job.steps or describe_algorithm(job.algo.name).default_steps(job.kind, specialists))
+        size = (scenario.n, bool(scenario.signs)) if (scenario := scenarios[job.env]) else ()
+        return job.but(steps=job.steps or describe_algorithm(job.algo.name).default_steps(job.kind, *size))
 
-    return list(map(settled, jobs)), {key: stored_form(each) if each else None for key, each in scenarios.items()}
+    jobs = list(map(settled, jobs))
+    for job in jobs:
+        if not describe_algorithm(job.algo.name).is_tabular:
+            usable_steps(job.steps, job.n_envs, job.algo.model_dump())
+    return jobs, {key: stored_form(each) if each else None for key, each in scenarios.items()}
 
 
 def _of_one_run(asked: TrainSettings) -> Settings:
@@ -90,12 +97,23 @@ def _single(folder: Path, settings: Settings, tensorboard: bool) -> None:
     if not summary["updates"]:
         terminal.say(f"Nothing was learned: {summary['steps']:,} steps are too few for one update. Raise steps=.")
     if settings.kind == "pathways":
-        terminal.show_order(f"{state.capitalize()} order", summary["order"])
-        terminal.show(tables.against_optimum(summary, state))
-        terminal.explain(words.regret(summary), *words.cautions(summary))
+        _show_pathways(folder, settings, Assessment(**summary), state)
     else:
         terminal.show(tables.rewards_table(summary))
     terminal.show_folder(folder)
+
+
+def _show_pathways(folder: Path, settings: Settings, assessment: Assessment, state: str) -> None:
+    if assessment.branches:
+        from rarediag.runs.loading import load_policy
+
+        policy, scenario = load_policy(folder)
+        show_policy(f"{state.capitalize()} {{}}", scenario, policy, assessment, folder)
+    else:
+        terminal.show_order(f"{state.capitalize()} order", assessment.order)
+    terminal.show(tables.against_optimum(assessment, state))
+    cautions = words.cautions(assessment, settings.env_keys)
+    terminal.explain(words.regret(assessment), *words.worth_of_news(assessment), *cautions)
 
 
 def _sweep(request: TrainRequest, folder: Path, settings: list[Settings], scenarios: ScenarioFiles) -> None:

@@ -6,8 +6,6 @@ in days or in euros. `q_range` bounds any action's value, for priors.
 
 from gymnasium import spaces
 
-from rarediag.model import Scenario
-
 
 class SeenSet(spaces.MultiBinary):
     """Flags for the specialists already seen. A flagged action is illegal."""
@@ -15,10 +13,6 @@ class SeenSet(spaces.MultiBinary):
     def __init__(self, n: int, reward_unit: float = 1.0) -> None:
         super().__init__(n)
         self.reward_unit, self.q_range = reward_unit, (-n * reward_unit, 0.0)
-
-    @classmethod
-    def of(cls, scenario: Scenario) -> "SeenSet":
-        return cls(scenario.n, float(scenario.costs.mean()))
 
 
 class StateIndex(spaces.Discrete):

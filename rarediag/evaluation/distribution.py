@@ -5,28 +5,35 @@ from functools import cached_property
 
 import numpy as np
 
+from rarediag.rows import distinct_rows, significant
+
 DEFAULT_TAIL = 0.1
 _ROUNDING = 1e-9  # shares, or relative costs, that differ by less than this are equal
 
 
 @dataclass(frozen=True, eq=False)
 class Distribution:
-    """The share of patients diagnosed at each cost, with costs in rising order."""
+    """The share of patients whose pathway ends at each cost, with costs in rising order."""
 
     costs: np.ndarray
     shares: np.ndarray
+    error: float | None = None  # the standard error of the mean, if the shares were sampled
 
     @classmethod
-    def of(cls, costs: np.ndarray, weights: np.ndarray | None = None) -> "Distribution":
+    def of(cls, costs: np.ndarray, weights: np.ndarray | None = None, error: float | None = None) -> "Distribution":
         """From costs in any order, with repeats. Without weights they are an equally weighted sample."""
-        distinct, position = np.unique(costs, return_inverse=True)
+        firsts, position = distinct_rows(significant(costs))
         totals = np.bincount(position, weights)
-        return cls(distinct, totals / totals.sum())
+        return cls(costs[firsts], totals / totals.sum(), error)
 
     @classmethod
     def of_visits(cls, costs: np.ndarray, waiting: np.ndarray) -> "Distribution":
         """From the cost of each visit of an order, and how many patients need it."""
         return cls(np.cumsum(costs), np.maximum(waiting - np.append(waiting[1:], 0), 0) / waiting[0])
+
+    @property
+    def exact(self) -> bool:
+        return self.error is None
 
     @cached_property
     def mean(self) -> float:
@@ -61,6 +68,8 @@ class Distribution:
 
     def dominates(self, other: "Distribution") -> bool:
         """Whether this has diagnosed at least as many patients as `other` by every cost, and more by some."""
+        if not (self.exact and other.exact):
+            return False
         costs = np.union1d(self.costs, other.costs)
         lead = self.diagnosed_by(costs) - other.diagnosed_by(costs)
         return bool(lead.min() >= -_ROUNDING and lead.max() > _ROUNDING)

@@ -2,7 +2,7 @@
 
 With c the cost of a visit, C the cost up to and including it, and A the share of patients who need it, the three
 totals that matter are sums over the visits: the mean Σ c·A, the mean square Σ (C² − (C − c)²)·A, and the mean of the
-worst share β, Σ c·min(A / β, 1). Every planner builds on that.
+worst share β, Σ c·min(A / β, 1). The planners of orders build on that.
 """
 
 from dataclasses import dataclass
@@ -11,32 +11,39 @@ import numpy as np
 
 from rarediag.errors import UserError
 from rarediag.evaluation.distribution import DEFAULT_TAIL, Distribution
+from rarediag.evaluation.loss import Loss
 
 TIE = 1e-10  # scores whose relative difference is below this are equal
 
 
 @dataclass(frozen=True)
 class Objective:
-    """Mean + α·std of the total cost, or with `cvar` the mean cost of that worst share of patients.
+    """The mean of the total cost, or with `cvar` that of its worst share of patients, plus α·std.
 
-    `max_variance` rules out the orders above it.
+    `max_variance` rules out the policies above it.
     """
 
     alpha: float = 0.0
     cvar: float | None = None
     max_variance: float | None = None
 
-    def __post_init__(self) -> None:
-        if self.alpha and self.cvar is not None:
+    @classmethod
+    def chosen(cls, alpha: float, cvar: float | None) -> "Objective":
+        """By a command's keys. Only an agent's action rule mixes the two."""
+        if alpha and cvar is not None:
             raise UserError("alpha= and cvar= are two different objectives; give one of them")
+        return cls(alpha, cvar)
 
     @property
     def name(self) -> str:
-        if self.cvar is not None:
-            return f"mean of the worst {100 * self.cvar:g}%"
         if self.max_variance is not None:
             return f"mean within a variance of {self.max_variance:g}"
-        return f"mean + {self.alpha:g}·std" if self.alpha else "mean"
+        mean = "mean" if self.cvar is None else f"mean of the worst {100 * self.cvar:g}%"
+        return f"{mean} + {self.alpha:g}·std" if self.alpha else mean
+
+    @property
+    def is_mixed(self) -> bool:
+        return bool(self.alpha) and self.worst_share < 1
 
     @property
     def worst_share(self) -> float:
@@ -56,15 +63,25 @@ class Objective:
         return self.max_variance is None or cost.variance <= self.max_variance
 
     def score(self, cost: Distribution) -> float:
-        return cost.mean + self.alpha * cost.std if self.cvar is None else cost.cvar(self.cvar)
+        return (cost.mean if self.cvar is None else cost.cvar(self.cvar)) + self.alpha * cost.std
+
+    def rank(self, cost: Distribution) -> tuple[float, float]:
+        """Lower is better. Meeting the bound on the variance comes first."""
+        return max(cost.variance - (self.max_variance or cost.variance), 0), self.score(cost)
+
+    def loss_at(self, cost: Distribution) -> Loss:
+        """A policy with a lower expected loss than `cost` also has a lower score."""
+        if self.alpha:
+            return Loss(cost.mean - cost.std / self.alpha)
+        return Loss() if self.is_mean else Loss(cost.quantile(1 - self.worst_share), squared=False)
 
     def scores(self, costs: np.ndarray, waiting: np.ndarray) -> np.ndarray:
         """The scores of many orders, from each visit's cost and the share who need it: two (..., n) to (...)."""
         total = np.vecdot(costs, np.minimum(waiting / self.worst_share, 1))
         if self.alpha == 0:
             return total
-        square = np.vecdot(costs * (2 * costs.cumsum(axis=-1) - costs), waiting)
-        return total + self.alpha * np.sqrt(np.maximum(square - total**2, 0))
+        deviations = costs.cumsum(axis=-1) - np.vecdot(costs, waiting)[..., None]
+        return total + self.alpha * np.sqrt(np.vecdot(-np.diff(waiting, append=0), deviations**2).clip(min=0))
 
     def prefers(self, one: Distribution, other: Distribution) -> bool:
         """Whether `one` is strictly better: by score, with ties going to the lower mean, then the lower spread."""

@@ -69,8 +69,7 @@ class FittedScenario(Scenario):
         else:
             rate = self.tables.pooled[np.bitwise_count(seen), specialist, disease]
         rate = self.tables.by_set.rate((_find(self.steps.sets, after), disease), rate)
-        rate = self.tables.by_step.rate((self._step(seen, specialist), disease), rate)
-        return np.where(after == self.everyone, 1.0, rate)
+        return self.tables.by_step.rate((self._step(seen, specialist), disease), rate)
 
     def hazards(self, seen: np.ndarray, specialist: np.ndarray, last_rule: bool = True) -> np.ndarray:
         after = seen | 1 << specialist
@@ -83,7 +82,7 @@ class FittedScenario(Scenario):
         rate[(after == self.everyone) & last_rule] = 1
         return rate
 
-    def wandering(self, seen: np.ndarray) -> np.ndarray:
+    def unguided(self, seen: np.ndarray) -> np.ndarray:
         weights = (self.support(seen[:, None], np.arange(self.n)) + self.tables.referrals) * ~members(seen, self.n)
         return weights / weights.sum(axis=1, keepdims=True)
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rarediag.model.findings import Sign
 from rarediag.model.rules import Disease, Rule, RuleScenario
 from rarediag.model.sets import set_of
 
@@ -22,3 +23,24 @@ def random_scenario(
     ]
     costs = cost_unit * rng.uniform(1, 5, specialists).round(1)
     return RuleScenario([f"specialist {i + 1}" for i in range(specialists)], costs.tolist(), entries, draw)
+
+
+def with_random_signs(scenario: RuleScenario, seed: int, each: int = 1) -> RuleScenario:
+    """`each` signs a specialist. A disease tends to show those of the specialists that it needs, and one other."""
+    rng = np.random.default_rng(seed)
+    signs = [Sign(f"sign {i + 1}", 1 << i % scenario.n) for i in range(each * scenario.n)]
+
+    def shown(disease: Disease) -> tuple[tuple[int, float], ...]:
+        needed = [i for i, sign in enumerate(signs) if any(sign.finders & rule.seen for rule in disease.rules)]
+        listed = {*needed, int(rng.integers(len(signs)))}
+        return tuple((i, round(rng.uniform(0.3, 0.9), 2)) for i in sorted(listed))
+
+    entries = [disease._replace(signs=shown(disease)) for disease in scenario.entries]
+    return scenario.changed(entries=entries, signs=signs, background=0.05)
+
+
+def with_random_waits(scenario: RuleScenario, seed: int) -> RuleScenario:
+    """About half of the specialists cost 2 to 4 times as much on one visit in three."""
+    rng = np.random.default_rng(seed)
+    costs = [[cost, cost, cost * rng.integers(2, 5)] if rng.random() < 0.5 else cost for cost in scenario.costs]
+    return scenario.changed(costs=costs)

@@ -1,95 +1,94 @@
-"""Sample patients. The environments and every simulation go through these functions."""
+"""Follow sampled patients through a scenario under a policy."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from rarediag.compiled import kernel
-from rarediag.model.scenario import Scenario
-from rarediag.model.sets import sets_before
-
-# A policy as the model sees it: sets seen (patients,) to the probabilities of each next specialist (patients, n).
-Referrals = Callable[[np.ndarray], np.ndarray]
-
-
-class Visits(NamedTuple):
-    """One round of consultations, with an entry for each patient still undiagnosed before it."""
-
-    patient: np.ndarray
-    specialist: np.ndarray
-    diagnosed: np.ndarray
-
-
-def draw_diseases(scenario: Scenario, count: int, rng: np.random.Generator) -> np.ndarray:
-    return scenario.cumulative_prevalence.searchsorted(rng.random(count), side="right")
-
-
-def consult(
-    scenario: Scenario, disease: np.ndarray, seen: np.ndarray, specialist: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """Whether each patient's visit ends in a diagnosis."""
-    return rng.random(len(seen)) < scenario.hazard(disease, seen, specialist)
-
-
-def draw_rows(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """One column per row, in proportion to `weights`. A zero weight is never drawn."""
-    return _draw_rows(np.ascontiguousarray(weights), rng.random(len(weights)))
-
-
-@kernel
-def _draw_rows(weights: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
-    drawn = np.zeros(len(weights), dtype=np.int64)
-    for row in range(len(weights)):
-        total = running = 0.0
-        for column in range(weights.shape[1]):
-            total += weights[row, column]
-        for column in range(weights.shape[1] - 1):
-            running += weights[row, column]
-            drawn[row] += running <= uniforms[row] * total
-    return drawn
-
-
-def following(order: Sequence[int]) -> Referrals:
-    """The policy that visits the specialists in `order`."""
-    choices = np.eye(len(order))[list(order)]
-    return lambda seen: choices[np.bitwise_count(seen)]
+from rarediag.model.history import History
+from rarediag.model.policy import Order, Policy
+from rarediag.model.scenario import Patients, Scenario, Visit
+from rarediag.model.sets import draw_rows, sets_before
 
 
 def walk(
-    scenario: Scenario, referrals: Referrals, disease: np.ndarray, rng: np.random.Generator, dropout: float = 0.0
-) -> Iterator[Visits]:
-    """Follow one patient per entry of `disease` to their diagnosis or their dropping out, a round at a time."""
-    patient = np.arange(len(disease))
-    seen = np.zeros(len(disease), dtype=np.int64)
-    while len(patient):
-        specialist = draw_rows(referrals(seen), rng)
-        diagnosed = consult(scenario, disease[patient], seen, specialist, rng)
-        yield Visits(patient, specialist, diagnosed)
-        staying = (~diagnosed & (rng.random(len(seen)) >= dropout) if dropout else ~diagnosed).nonzero()[0]
-        patient, seen = patient[staying], (seen | 1 << specialist)[staying]
+    scenario: Scenario, policy: Policy, patients: Patients, rng: np.random.Generator, dropout: float = 0.0
+) -> Iterator[tuple[np.ndarray, Visit]]:
+    """Round by round, the positions of the patients who make a visit, and that visit.
+
+    After each visit that does not end their pathway, a patient is lost with chance `dropout`.
+    """
+    positions, history = np.arange(len(patients.disease)), scenario.start(patients)
+    while len(positions):
+        visit = scenario.visit(patients, history, draw_rows(policy.referrals(history), rng), rng)
+        yield positions, visit
+        stays = ~visit.ended & (rng.random(len(history)) >= dropout) if dropout else ~visit.ended
+        rows = stays.nonzero()[0]
+        positions, patients, history = positions[rows], patients.take(rows), visit.history.take(rows)
 
 
 class Pathways(NamedTuple):
-    """Each sampled patient's disease, total cost and number of consultations."""
+    """How each patient's pathway ended."""
 
     disease: np.ndarray
     cost: np.ndarray
-    length: np.ndarray
+    length: np.ndarray  # in consultations
+    diagnosed: np.ndarray
+    unexplained: np.ndarray  # as in `Visit`
 
 
-def sample_pathways(scenario: Scenario, referrals: Referrals, count: int, rng: np.random.Generator) -> Pathways:
-    pathways = Pathways(draw_diseases(scenario, count, rng), np.zeros(count), np.zeros(count, dtype=np.int64))
-    for visits in walk(scenario, referrals, pathways.disease, rng):
-        pathways.cost[visits.patient] += scenario.costs[visits.specialist]
-        pathways.length[visits.patient] += 1
+def pathways_of(scenario: Scenario, policy: Policy, patients: Patients, rng: np.random.Generator) -> Pathways:
+    count = len(patients.disease)
+    diagnosed, unexplained = np.zeros((2, count), dtype=bool)
+    pathways = Pathways(patients.disease, np.zeros(count), np.zeros(count, dtype=np.int64), diagnosed, unexplained)
+    for positions, visit in walk(scenario, policy, patients, rng):
+        pathways.cost[positions] = visit.history.spent
+        pathways.length[positions] += 1
+        diagnosed[positions], unexplained[positions] = scenario.diagnoses(visit), visit.unexplained
     return pathways
 
 
-def sample_order(scenario: Scenario, order: Sequence[int], count: int, rng: np.random.Generator) -> np.ndarray:
-    """The total costs of patients who follow `order`. Their visits are known, so all can be drawn at once."""
-    visits = np.array(order, dtype=np.int64)
-    disease = draw_diseases(scenario, count, rng)
+def sample_costs(scenario: Scenario, policy: Policy, count: int, rng: np.random.Generator) -> np.ndarray:
+    """The total costs of `count` new patients."""
+    patients = scenario.draw_patients(count, rng)
+    if not isinstance(policy, Order) or scenario.branches:
+        return pathways_of(scenario, policy, patients, rng).cost
+    # Their visits are known, so all can be drawn at once.
+    visits = np.array(policy.specialists, dtype=np.int64)
     seen, specialist = sets_before(visits).repeat(count), visits.repeat(count)
-    diagnosed = consult(scenario, np.concatenate([disease] * len(visits)), seen, specialist, rng)
-    return scenario.costs[visits].cumsum()[diagnosed.reshape(-1, count).argmax(axis=0)]
+    hazards = scenario.hazard(np.concatenate([patients.disease] * len(visits)), seen, specialist)
+    ended = (rng.random(len(seen)) < hazards).reshape(-1, count)
+    ended[-1] = True
+    return scenario.costs[visits].cumsum()[ended.argmax(axis=0)]
+
+
+def quiet_path(scenario: Scenario, policy: Policy, guess: Sequence[int] = ()) -> list[int]:
+    """The likeliest referrals of a patient who heeds them, shows no sign and has median costs.
+
+    A `guess` at all of them saves time: one question to the policy finds how much of it stands.
+    """
+    if isinstance(policy, Order):
+        return policy.specialists
+    history, costs = scenario.blank(), scenario.visit_costs.typical
+    if guess:
+        along = History.along(guess, costs, history.found)
+        wrong = np.flatnonzero(policy.referrals(along).argmax(axis=1) != guess)
+        if not len(wrong):
+            return list(guess)
+        history = along.take(wrong[:1])
+    while history.seen[0] != scenario.everyone:
+        specialist = policy.referrals(history).argmax(axis=1)
+        history = history.after(specialist, costs[specialist], history.found)
+    return history.visits[0].tolist()
+
+
+def has_news(scenario: Scenario, policy: Policy) -> bool:
+    """Whether the policy reads something that differs between patients who have seen the same specialists."""
+    return bool((policy.reads_signs and scenario.signs) or (policy.reads_cost and scenario.visit_costs.vary))
+
+
+def simplified(scenario: Scenario, policy: Policy, guess: Sequence[int] = ()) -> Policy:
+    """The policy as an `Order`, if all patients follow one."""
+    if policy.is_deterministic and scenario.adherence == 1 and not has_news(scenario, policy):
+        return Order(quiet_path(scenario, policy, guess))
+    return policy

@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rarediag.compiled import inlined, kernel
+from rarediag.model.costs import Cost
+from rarediag.model.findings import Sign, Signs
 from rarediag.model.scenario import Scenario
-from rarediag.model.sets import members, pack
+from rarediag.model.sets import members, set_of, subset
 
 DRAWS = ("per_visit", "once")
+_BLOCK = 64
 
 
 class Rule(NamedTuple):
@@ -23,26 +26,38 @@ class Disease(NamedTuple):
     name: str
     prevalence: float
     rules: tuple[Rule, ...]
+    signs: tuple[tuple[int, float], ...] = ()  # the position of each sign that it lists, and its chance
 
 
 class RuleScenario(Scenario):
-    """A disease's chance for a set is the highest among its rules that the set satisfies, and 1 for everyone.
+    """A disease's chance for a set is the highest among its rules that the set satisfies.
 
     With `draw="per_visit"` that chance is drawn afresh after each visit. With `draw="once"` it is the share of
-    patients diagnosed by the time the set has been seen.
+    patients diagnosed by the time the set has been seen. `background` is the chance of a sign that a disease does not
+    list.
     """
 
     def __init__(
         self,
         specialists: Sequence[str],
-        costs: Sequence[float],
+        costs: Sequence[Cost],
         entries: Sequence[Disease],
         draw: str = "per_visit",
         notes: Sequence[str] = (),
+        *,
+        signs: Sequence[Sign] = (),
+        background: float = 0.0,
+        adherence: float = 1.0,
+        last_rule: bool = True,
     ) -> None:
         super().__init__(specialists, costs, [d.name for d in entries], [d.prevalence for d in entries])
         self.entries = tuple(entries)
         self.draw, self.notes = draw, tuple(notes)
+        self.background, self.adherence, self.last_rule = background, adherence, last_rule
+        self.signs = Signs(signs, np.full((len(signs), len(entries)), float(background)))
+        for d, disease in enumerate(entries):
+            for sign, chance in disease.signs:
+                self.signs.chances[sign, d] = chance
         # The rules of disease d stand at starts[d]:starts[d + 1].
         self.starts = np.cumsum([0, *(len(d.rules) for d in entries)], dtype=np.int64)
         self.needs = np.array([rule.seen for d in entries for rule in d.rules], dtype=np.int64)
@@ -50,11 +65,22 @@ class RuleScenario(Scenario):
         self.rule_diseases = np.repeat(np.arange(len(entries)), np.diff(self.starts))
         self._rules = (self.starts, self.needs, self.chances, draw == "once")
 
+    def changed(self, **changes: Any) -> "RuleScenario":
+        """A copy with other arguments."""
+        kept = ("specialists", "entries", "draw", "notes", "background", "adherence", "last_rule")
+        arguments: dict[str, Any] = {name: getattr(self, name) for name in kept}
+        arguments |= {"costs": self.visit_costs.listed, "signs": self.signs.entries, **changes}
+        return RuleScenario(**arguments)
+
     def hazard(self, disease: np.ndarray, seen: np.ndarray, specialist: np.ndarray) -> np.ndarray:
-        return _patient_hazards(*self._rules, self.everyone, disease, seen, specialist)
+        return _patient_hazards(*self._rules, disease, seen, specialist)
 
     def hazards(self, seen: np.ndarray, specialist: np.ndarray, last_rule: bool = True) -> np.ndarray:
         return _disease_hazards(*self._rules, self.everyone if last_rule else -1, seen, specialist)
+
+    @property
+    def hazard_work(self) -> float:
+        return max(len(self.diseases), len(self.needs) / 8)
 
     def demand(self) -> np.ndarray:
         """The share of patients whose disease has a rule that names the specialist."""
@@ -64,54 +90,57 @@ class RuleScenario(Scenario):
 
     @cached_property
     def merged(self) -> tuple["RuleScenario", np.ndarray]:
-        positions: dict[frozenset[Rule], int] = {}
-        groups = np.array([positions.setdefault(frozenset(d.rules), len(positions)) for d in self.entries])
+        positions: dict[tuple[frozenset, frozenset], int] = {}
+        kinds = ((frozenset(d.rules), frozenset(d.signs)) for d in self.entries)
+        groups = np.array([positions.setdefault(kind, len(positions)) for kind in kinds])
         if len(positions) == len(self.entries):
             return self, groups
         firsts, weights = np.unique(groups, return_index=True)[1], np.bincount(groups, self.prevalence)
         entries = [self.entries[d]._replace(prevalence=weight) for d, weight in zip(firsts, weights, strict=True)]
-        return RuleScenario(self.specialists, self.costs.tolist(), entries, self.draw), groups
+        return self.changed(entries=entries), groups
 
-    def without(self, seen: Sequence[int], weights: np.ndarray) -> "RuleScenario":
+    def without(self, seen: Sequence[int], weights: np.ndarray, known: np.ndarray | None = None) -> "RuleScenario":
         """Rules again, so that the planner's methods for rules apply."""
         left = [i for i in range(self.n) if i not in seen]
-        needs = pack(members(self.needs, self.n)[:, left])
-        chances = self.chances
+        unknown = ~self.signs.looked_for(np.array(set_of(seen)))
+        if known is not None:
+            unknown &= ~known
+        positions = {old: new for new, old in enumerate(np.flatnonzero(unknown).tolist())}
+        finders = subset(self.signs.finders[unknown], left).tolist()
+        entries = [
+            Disease(d.name, weight, rules, tuple((positions[s], chance) for s, chance in d.signs if s in positions))
+            for d, weight, rules in zip(self.entries, weights.tolist(), self._rules_among(left), strict=True)
+        ]
+        return self.changed(
+            specialists=self.names(left),
+            costs=[self.visit_costs.listed[i] for i in left],
+            entries=entries,
+            signs=list(map(Sign, self.signs.named(unknown), finders)),
+        )
+
+    def _rules_among(self, left: list[int]) -> list[tuple[Rule, ...]]:
+        """Each disease's rules for a patient who has seen, in vain, all but the specialists `left`."""
+        if len(left) == self.n:
+            return [disease.rules for disease in self.entries]
+        needs, chances = subset(self.needs, left), self.chances
         if self.draw == "once":  # chances become shares of those not diagnosed so far
             so_far = np.zeros(len(self.entries))
             np.maximum.at(so_far, self.rule_diseases, chances * (needs == 0))
             so_far = so_far[self.rule_diseases]
             chances = np.divide(chances - so_far, 1 - so_far, out=np.zeros_like(chances), where=chances > so_far)
         rules = list(map(Rule, needs.tolist(), chances.tolist()))
-        entries = [
-            Disease(name, weight, tuple(rule for rule in rules[start:end] if rule.chance))
-            for name, weight, (start, end) in zip(self.diseases, weights.tolist(), pairwise(self.starts), strict=True)
-        ]
-        return RuleScenario(self.names(left), self.costs[left].tolist(), entries, self.draw)
+        return [tuple(rule for rule in rules[start:end] if rule.chance) for start, end in pairwise(self.starts)]
 
 
 @inlined
-def _chance(starts: np.ndarray, needs: np.ndarray, chances: np.ndarray, disease: int, seen: int) -> float:
-    best = 0.0
-    for rule in range(starts[disease], starts[disease + 1]):
-        best = max(best, chances[rule] * (needs[rule] & ~seen == 0))
-    return best
+def _raised(best: float, needs: int, chance: float, seen: int) -> float:
+    """The best chance so far, after one more rule."""
+    return chance if needs & ~seen == 0 and chance > best else best
 
 
 @inlined
-def _hazard(
-    starts: np.ndarray,
-    needs: np.ndarray,
-    chances: np.ndarray,
-    once: bool,
-    everyone: int,
-    disease: int,
-    seen: int,
-    specialist: int,
-) -> float:
-    seen_after = seen | (1 << specialist)
-    after = 1.0 if seen_after == everyone else _chance(starts, needs, chances, disease, seen_after)
-    before = _chance(starts, needs, chances, disease, seen) if once else 0.0
+def _hazard(before: float, after: float) -> float:
+    """From the share diagnosed before a visit, which is 0 where chances are drawn afresh, and the chance after it."""
     return 1.0 if before == 1.0 else (after - before) / (1.0 - before)
 
 
@@ -121,14 +150,18 @@ def _patient_hazards(
     needs: np.ndarray,
     chances: np.ndarray,
     once: bool,
-    everyone: int,
     disease: np.ndarray,
     seen: np.ndarray,
     specialist: np.ndarray,
 ) -> np.ndarray:
     out = np.empty(len(seen))
     for i in range(len(seen)):
-        out[i] = _hazard(starts, needs, chances, once, everyone, disease[i], seen[i], specialist[i])
+        reached = seen[i] | 1 << specialist[i]
+        before = after = 0.0
+        for rule in range(starts[disease[i]], starts[disease[i] + 1]):
+            before = _raised(before, needs[rule], chances[rule] * once, seen[i])
+            after = _raised(after, needs[rule], chances[rule], reached)
+        out[i] = _hazard(before, after)
     return out
 
 
@@ -142,8 +175,20 @@ def _disease_hazards(
     seen: np.ndarray,
     specialist: np.ndarray,
 ) -> np.ndarray:
+    """The innermost loops run over a block of visits, so that they vectorise."""
     out = np.empty((len(seen), len(starts) - 1))
-    for i in range(len(seen)):
+    before, after = np.zeros(_BLOCK), np.zeros(_BLOCK)
+    for first in range(0, len(seen), _BLOCK):
+        origin = seen[first : first + _BLOCK]
+        reached = origin | 1 << specialist[first : first + _BLOCK]
         for disease in range(len(starts) - 1):
-            out[i, disease] = _hazard(starts, needs, chances, once, everyone, disease, seen[i], specialist[i])
+            for rule in range(starts[disease], starts[disease + 1]):
+                needed, chance = needs[rule], chances[rule]
+                for i in range(len(origin)):
+                    after[i] = _raised(after[i], needed, chance, reached[i])
+                for i in range(len(origin) if once else 0):
+                    before[i] = _raised(before[i], needed, chance, origin[i])
+            for i in range(len(origin)):
+                out[first + i, disease] = 1.0 if reached[i] == everyone else _hazard(before[i], after[i])
+                before[i] = after[i] = 0.0
     return out

@@ -1,139 +1,145 @@
 """Read and write scenario files. docs/scenarios.md describes the format."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
-from yaml import Node
-
 from rarediag.errors import UserError, unknown
-from rarediag.model.rules import DRAWS, Disease, Rule, RuleScenario
-from rarediag.model.scenario import MAX_DISEASES
-from rarediag.model.sets import MAX_SPECIALISTS, set_of
-from rarediag.model.yaml_fields import compose, fields, items, number, pairs, refuse, text
+from rarediag.files import store
+from rarediag.files.yaml_file import Document, Place
+from rarediag.model.findings import Sign
+from rarediag.model.rules import Disease, Rule, RuleScenario
+from rarediag.model.scenario_form import FORMAT, MAX_RULES, DiseaseForm, ScenarioForm
 from rarediag.names import name_key
 
-FORMAT = 1
 MAX_BYTES = 20_000_000
-MAX_RULES = 500_000
-SMALLEST, LARGEST = 1e-30, 1e30  # weights and costs, so that sums of their squares stay finite
 
 
 def read_scenario(path: Path, draw: str | None = None) -> RuleScenario:
     """`draw` overrides the file's."""
+    is_our_copy = path.name == "scenario.yaml" and path.with_name(store.CONFIG).exists()  # its quotes take more room
     try:
-        if path.stat().st_size > MAX_BYTES:
+        if path.stat().st_size > MAX_BYTES and not is_our_copy:
             raise UserError(f"a scenario file may hold at most {MAX_BYTES // 10**6} MB")
         return parse_scenario(path.read_bytes(), draw)
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
 
 
-def scenario_text(scenario: RuleScenario) -> str:
-    """The scenario as a file. JSON's lists and objects are YAML too, and much faster to write."""
+def parse_scenario(content: bytes, draw: str | None = None) -> RuleScenario:
+    document = Document(content)
+    form = document.read_as(ScenarioForm)
+    if sum(len(disease.rules) for disease in form.diseases) > MAX_RULES:
+        document.refuse(["diseases"], f"a scenario may have at most {MAX_RULES:,} rules")
+    specialists = _Roster(document, "specialist", {("specialists", i): name for i, name in enumerate(form.specialists)})
+    signs = _Roster(document, "sign", {("signs", name): name for name in form.signs})
 
-    def flow(value: object) -> str:
-        return json.dumps(value, ensure_ascii=False)
+    costs = [[1.0]] * len(form.specialists)
+    for position, values in zip(specialists.positions(form.costs, ["costs"]), form.costs.values(), strict=True):
+        costs[position] = values
 
-    def rule_fields(rule: Rule) -> dict[str, object]:
-        return {
-            "seen": [name for i, name in enumerate(scenario.specialists) if rule.seen >> i & 1],
-            "chance": rule.chance,
-        }
+    findable = []
+    for name, finders in form.signs.items():
+        if not finders:
+            document.refuse(["signs", name], f"nobody can find the sign {name!r}; list the specialists who can")
+        findable.append(Sign(name, specialists.set_of(finders, ["signs", name])))
 
-    diseases = (
-        {"name": d.name, "prevalence": d.prevalence, "rules": [rule_fields(rule) for rule in d.rules]}
-        for d in scenario.entries
+    diseases: dict[str, Disease] = {}
+    for i, disease in enumerate(form.diseases):
+        if disease.name in diseases:
+            document.refuse(["diseases", i], f"two diseases are named {disease.name!r}")
+        diseases[disease.name] = _disease(document, ["diseases", i], disease, specialists, signs)
+
+    return RuleScenario(
+        form.specialists,
+        costs,
+        list(diseases.values()),
+        draw or form.draw,
+        form.notes,
+        signs=findable,
+        background=form.background,
+        adherence=form.adherence,
+        last_rule=form.last_rule,
     )
+
+
+class _Roster:
+    """The specialists, or the signs, that the file declares."""
+
+    def __init__(self, document: Document, kind: str, declared: dict[tuple, str]) -> None:
+        self._document, self._kind, self._names = document, kind, list(declared.values())
+        self._as_typed = {name: position for position, name in enumerate(self._names)}  # the usual case, and faster
+        self._by_key: dict[str, int] = {}
+        for position, (place, name) in enumerate(declared.items()):
+            if self._by_key.setdefault(name_key(name), position) != position:
+                document.refuse(place, f"{kind} {name!r} is listed twice")
+
+    def positions(self, names: list[str] | dict, place: Place) -> list[int]:
+        """Of the names in the list, or the keys of the mapping, at `place`."""
+        found: list[int] = []
+        for i, name in enumerate(names):
+            position = self._as_typed[name] if name in self._as_typed else self._by_key.get(name_key(name))
+            if position is None or position in found:
+                problem = self._unknown(name) if position is None else f"{self._kind} {name!r} is named twice"
+                self._document.refuse([*place, name if isinstance(names, dict) else i], problem)
+            found.append(position)
+        return found
+
+    def set_of(self, names: list[str], place: Place) -> int:
+        return sum(1 << position for position in self.positions(names, place))
+
+    def _unknown(self, name: str) -> str:
+        if self._names:
+            return unknown(self._kind, name, self._names)
+        return f"nobody can find the sign {name!r}; list it and its finders under the scenario's `signs`"
+
+
+def _disease(document: Document, place: Place, form: DiseaseForm, specialists: _Roster, signs: _Roster) -> Disease:
+    rules = []
+    for i, rule in enumerate(form.rules):
+        if not rule.seen:
+            document.refuse([*place, "rules", i], "a rule must name at least one specialist in `seen`")
+        rules.append(Rule(specialists.set_of(rule.seen, [*place, "rules", i, "seen"]), rule.chance))
+    shown = zip(signs.positions(form.signs, [*place, "signs"]), form.signs.values(), strict=True)
+    return Disease(form.name, form.prevalence, tuple(rules), tuple(shown))
+
+
+def scenario_text(scenario: RuleScenario) -> str:
+    """The scenario as a file, in the oldest format that holds it. JSON is YAML too, and much faster to write."""
+
+    def named(specialists: int) -> list[str]:
+        return [name for i, name in enumerate(scenario.specialists) if specialists >> i & 1]
+
+    def disease_keys(disease: Disease) -> dict[str, object]:
+        keys: dict[str, object] = {"name": disease.name, "prevalence": disease.prevalence}
+        if disease.signs:
+            keys["signs"] = {scenario.signs.names[sign]: chance for sign, chance in disease.signs}
+        return keys | {"rules": [{"seen": named(rule.seen), "chance": rule.chance} for rule in disease.rules]}
+
+    costs = [values.tolist() if len(values) > 1 else values.item() for values in scenario.visit_costs.listed]
+    newer = {
+        "signs": {sign.name: named(sign.finders) for sign in scenario.signs.entries},
+        "background": scenario.background,
+        "adherence": scenario.adherence,
+        "last_rule": scenario.last_rule,
+    }
+    defaults = ScenarioForm.model_construct()
+    newer = {key: value for key, value in newer.items() if value != getattr(defaults, key)}
     lines = [
-        f"format: {FORMAT}",
-        *(["notes:", *(f"  - {flow(note)}" for note in scenario.notes)] if scenario.notes else []),
-        f"specialists: {flow(scenario.specialists)}",
-        f"costs: {flow(dict(zip(scenario.specialists, scenario.costs.tolist(), strict=True)))}",
+        f"format: {FORMAT if newer or any(isinstance(cost, list) for cost in costs) else 1}",
+        *(_listed("notes", scenario.notes) if scenario.notes else []),
+        f"specialists: {_flow(scenario.specialists)}",
+        f"costs: {_flow(dict(zip(scenario.specialists, costs, strict=True)))}",
         f"draw: {scenario.draw}",
-        "diseases:",
-        *(f"  - {flow(disease)}" for disease in diseases),
+        *(f"{key}: {_flow(value)}" for key, value in newer.items()),
+        *_listed("diseases", map(disease_keys, scenario.entries)),
     ]
     return "\n".join(lines) + "\n"
 
 
-def parse_scenario(content: bytes, draw: str | None = None) -> RuleScenario:
-    top = fields(compose(content), "the scenario", ["specialists", "diseases"], ["costs", "draw", "format", "notes"])
-    if "format" in top and number(top["format"], "format") != FORMAT:
-        refuse(top["format"], f"this version of rarediag reads format {FORMAT}; upgrade it to open the file")
-    written_draw = text(top["draw"], "draw").casefold() if "draw" in top else DRAWS[0]
-    if written_draw not in DRAWS:
-        refuse(top["draw"], unknown("draw", written_draw, DRAWS))
-
-    roster = _Roster(_bounded(top["specialists"], "specialists", MAX_SPECIALISTS))
-    costs: dict[int, float] = {}
-    for name, cost in pairs(top["costs"], "costs") if "costs" in top else []:
-        if roster.find(name) in costs:
-            refuse(name, f"the cost of {name.value!r} is given twice")
-        costs[roster.find(name)] = _positive(cost, "a cost")
-
-    diseases: dict[str, Disease] = {}
-    rule_count = 0
-    for node in _bounded(top["diseases"], "diseases", MAX_DISEASES):
-        disease = _read_disease(node, roster)
-        if diseases.setdefault(disease.name, disease) is not disease:
-            refuse(node, f"two diseases are named {disease.name!r}")
-        if (rule_count := rule_count + len(disease.rules)) > MAX_RULES:
-            refuse(node, f"a scenario may have at most {MAX_RULES:,} rules")
-    all_costs = [costs.get(i, 1.0) for i in range(len(roster.names))]
-    notes = [text(note, "a note") for note in items(top["notes"], "notes")] if "notes" in top else []
-    return RuleScenario(roster.names, all_costs, list(diseases.values()), draw or written_draw, notes)
+def _listed(key: str, values: Iterable[object]) -> list[str]:
+    return [f"{key}:", *(f"  - {_flow(value)}" for value in values)]
 
 
-class _Roster:
-    """The specialists of the file being read."""
-
-    def __init__(self, nodes: list[Node]) -> None:
-        self.names = [text(node, "a specialist's name") for node in nodes]
-        self._positions: dict[str, int] = {}
-        for i, name in enumerate(self.names):
-            if self._positions.setdefault(name_key(name), i) != i:
-                refuse(nodes[i], f"specialist {name!r} is listed twice")
-
-    def find(self, node: Node) -> int:
-        name = text(node, "a specialist's name")
-        if (position := self._positions.get(name_key(name))) is None:
-            refuse(node, unknown("specialist", name, self.names))
-        return position
-
-
-def _read_disease(node: Node, roster: _Roster) -> Disease:
-    entry = fields(node, "a disease", ["name", "prevalence"], ["rules"])
-    rules = items(entry["rules"], "rules") if "rules" in entry else []
-    return Disease(
-        text(entry["name"], "a disease's name"),
-        _positive(entry["prevalence"], "a prevalence"),
-        tuple(_read_rule(rule, roster) for rule in rules),
-    )
-
-
-def _read_rule(node: Node, roster: _Roster) -> Rule:
-    entry = fields(node, "a rule", ["seen", "chance"])
-    seen = set_of(roster.find(name) for name in items(entry["seen"], "seen"))
-    if not seen:
-        refuse(node, "a rule must name at least one specialist in `seen`")
-    chance = number(entry["chance"], "a chance")
-    if not 0 <= chance <= 1:
-        hint = f"; for {chance:g}% write {chance / 100:g}" if 1 < chance <= 100 else ""
-        refuse(entry["chance"], f"a chance must be between 0 and 1, not {chance:g}{hint}")
-    return Rule(seen, chance)
-
-
-def _bounded(node: Node, what: str, limit: int) -> list[Node]:
-    entries = items(node, what)
-    if not 1 <= len(entries) <= limit:
-        refuse(node, f"a scenario takes 1 to {limit:,} {what}, and this one has {len(entries):,}")
-    return entries
-
-
-def _positive(node: Node, what: str) -> float:
-    value = number(node, what)
-    if value <= 0:
-        refuse(node, f"{what} must be positive, not {value:g}")
-    if not SMALLEST <= value <= LARGEST:
-        refuse(node, f"{what} must be between {SMALLEST:g} and {LARGEST:g}, not {value:g}")
-    return value
+def _flow(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

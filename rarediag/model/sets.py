@@ -1,8 +1,10 @@
 """Sets of specialists as int64 bit masks: bit i is set once specialist i has been seen."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+
+from rarediag.compiled import kernel
 
 MAX_SPECIALISTS = 62
 _BITS = 1 << np.arange(MAX_SPECIALISTS, dtype=np.int64)
@@ -22,6 +24,14 @@ def pack(flags: np.ndarray) -> np.ndarray:
     return flags.astype(np.int64) @ _BITS[: flags.shape[-1]]
 
 
+def subset(sets: np.ndarray, kept: Sequence[int]) -> np.ndarray:
+    """The same sets among the specialists `kept`, who are numbered afresh."""
+    renumbered = np.zeros_like(sets)
+    for new, old in enumerate(kept):
+        renumbered |= (sets >> old & 1) << new
+    return renumbered
+
+
 def sets_before(order: Sequence[int] | np.ndarray) -> np.ndarray:
     """The set already seen at each visit of `order`."""
     bits = _BITS[np.asarray(order, dtype=np.int64)]
@@ -36,9 +46,19 @@ def scramble(values: np.ndarray) -> np.ndarray:
     return bits
 
 
-def order_from(scores: Callable[[np.ndarray], np.ndarray], n: int, first: Sequence[int] = ()) -> list[int]:
-    """After `first`, always the specialist whom `scores`, from sets (k,) to (k, n), ranks highest."""
-    order = list(first)
-    while len(order) < n:
-        order.append(int(scores(np.array([set_of(order)])).argmax()))
-    return order
+def draw_rows(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """One column per row, in proportion to `weights`. A zero weight is never drawn."""
+    return _draw_rows(np.ascontiguousarray(weights), rng.random(len(weights)))
+
+
+@kernel
+def _draw_rows(weights: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+    drawn = np.zeros(len(weights), dtype=np.int64)
+    for row in range(len(weights)):
+        total = running = 0.0
+        for column in range(weights.shape[1]):
+            total += weights[row, column]
+        for column in range(weights.shape[1] - 1):
+            running += weights[row, column]
+            drawn[row] += running <= uniforms[row] * total
+    return drawn

@@ -1,59 +1,140 @@
 """What lies ahead of one patient, who has seen some specialists and has no diagnosis yet."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from rarediag.errors import UserError
 from rarediag.evaluation.distribution import Distribution
-from rarediag.evaluation.objective import Objective
-from rarediag.evaluation.outcomes import survival
-from rarediag.model import Scenario
+from rarediag.evaluation.evaluate import WORK, evaluate
+from rarediag.evaluation.loss import Loss
+from rarediag.evaluation.objective import TIE, Objective
+from rarediag.evaluation.orders import survival
+from rarediag.model import History, Policy, Scenario
+from rarediag.model.patients import quiet_path
+from rarediag.model.policy import Opened
+from rarediag.model.sets import set_of
 from rarediag.planning.budget import Budget
-from rarediag.planning.orders.planner import Planner
+from rarediag.planning.planner import Planner
+
+
+@dataclass(frozen=True)
+class Case:
+    """One patient. A sign that their specialists can find is absent unless it is among those `present`."""
+
+    scenario: Scenario
+    seen: list[int]  # in the order of the visits
+    present: np.ndarray
+    known: np.ndarray  # the signs that are known to be present or absent
+    spent: float | None
+
+    @classmethod
+    def of(
+        cls, scenario: Scenario, seen: Sequence[str], signs: Sequence[str], absent: Sequence[str], spent: float | None
+    ) -> "Case":
+        visits, present, missing = scenario.indices(seen), scenario.signs.flags(signs), scenario.signs.flags(absent)
+        if both := scenario.signs.named(present & missing):
+            raise UserError(f"the sign {both[0]!r} is given as both present and absent")
+        if len(visits) == scenario.n:
+            raise UserError("every specialist has been seen, so there is no one left to recommend")
+        known = present | missing | scenario.signs.looked_for(np.array(set_of(visits)))
+        return cls(scenario, visits, present, known, spent)
+
+    @cached_property
+    def posterior(self) -> np.ndarray:
+        """The chance of each disease."""
+        scenario = self.scenario
+        logs = scenario.signs.log_likelihood(self.known[None], self.present[None])[0]
+        if logs.max() == -np.inf:
+            raise UserError(f"no disease of this scenario allows these findings ({self.findings}); see `background`")
+        weights = scenario.prevalence * survival(scenario, self.seen)[-1] * np.exp(logs - logs.max())
+        if weights.sum() == 0:
+            who = "such patient" if self.known.any() else "patient"
+            raise UserError(f"in this scenario every {who} has a diagnosis after those visits, so it has no advice")
+        return weights / weights.sum()
+
+    @property
+    def findings(self) -> str:
+        groups = {"found": self.present, "absent": self.known & ~self.present}
+        return "; ".join(f"{word}: {', '.join(self.scenario.signs.named(f))}" for word, f in groups.items() if f.any())
+
+    @cached_property
+    def ahead(self) -> Scenario:
+        """The rest of the pathway, as a scenario of its own."""
+        return self.scenario.without(self.seen, self.posterior, self.known)
+
+    def history_in(self, scenario: Scenario) -> History:
+        """For a scenario with the same specialists, and some of the same signs."""
+        history = scenario.blank()
+        for specialist in scenario.indices(self.scenario.names(self.seen)):
+            history = history.after(np.array([specialist]), scenario.costs[[specialist]], history.found)
+        history.found[:] = self.present[[self.scenario.signs.position(name) for name in scenario.signs.names]]
+        if self.spent is not None:
+            history.spent[:] = self.spent
+        return history
 
 
 class Option(NamedTuple):
-    """One next specialist, with the visits that would follow."""
+    """One next specialist, with the way on from there. Specialists are numbered as in `Case.ahead`."""
 
-    order: list[int]  # from that specialist on
+    order: list[int]  # from that specialist on, if nothing more is found
     remaining: Distribution  # the cost from now, that visit included
-
-    @property
-    def chance(self) -> float:
-        """Of a diagnosis at that visit."""
-        return float(self.remaining.shares[0])
+    chance: float  # of a diagnosis at that visit
 
 
-def posterior(scenario: Scenario, seen: Sequence[int]) -> np.ndarray:
-    """The chance of each disease, given no diagnosis at the visits `seen`, in that order."""
-    if len(seen) == scenario.n:
-        raise UserError("every specialist has been seen, so there is no one left to recommend")
-    weights = scenario.prevalence * survival(scenario, seen)[-1]
-    if weights.sum() == 0:
-        raise UserError("in this scenario every patient has a diagnosis after those visits, so it has no advice")
-    return weights / weights.sum()
+def option(ahead: Scenario, order: list[int], remaining: Distribution) -> Option:
+    chances = ahead.destinations(np.eye(ahead.n)[order[:1]], ahead.blank().seen)[0]
+    visited = np.flatnonzero(chances)
+    hazards = ahead.hazards(np.zeros_like(visited), visited, ahead.last_rule)
+    return Option(order, remaining, float(chances[visited] @ hazards @ ahead.prevalence))
 
 
-def option(scenario: Scenario, seen: Sequence[int], order: Sequence[int]) -> Option:
-    waiting = survival(scenario, [*seen, *order])[len(seen) : -1] @ scenario.prevalence
-    return Option(list(order), Distribution.of_visits(scenario.costs[list(order)], waiting))
+def options_under(ahead: Scenario, policy: Policy, work: float) -> list[Option]:
+    """Each next specialist, followed by `policy`."""
+    opened = [Opened(policy, [specialist]) for specialist in range(ahead.n)]
+    return [option(ahead, quiet_path(ahead, each), evaluate(ahead, each, work / ahead.n).cost) for each in opened]
 
 
-def planned_options(
-    scenario: Scenario, seen: Sequence[int], objective: Objective, budget: Budget
-) -> tuple[list[Option], bool]:
+def planned_options(case: Case, objective: Objective, budget: Budget) -> tuple[list[Option], bool]:
     """Each next specialist with the best way on from there, best first, and whether all of that is proven.
 
-    The objective is applied to what remains: what has been spent no longer matters to this patient.
+    The objective is applied to what remains. If the cost so far is given, it is applied to the whole pathway, as in
+    `solve`, and that cost then matters.
     """
-    left = [i for i in range(scenario.n) if i not in seen]
-    planner = Planner(scenario.without(seen, posterior(scenario, seen)))
-    best = planner.solve(objective, budget=budget.part(0.5))
-    plans = [best]
-    for done, i in enumerate(best.order[1:], start=1):
-        plans.append(planner.solve(objective, [i], budget.part(1 / (len(left) - done)), [best.order]))
-    plans.sort(key=lambda plan: (round(plan.score / best.score, 9), round(plan.cost.mean / best.cost.mean, 9)))
-    options = [Option([left[i] for i in plan.order], plan.cost) for plan in plans]
-    return options, all(plan.proven for plan in plans)
+    ahead, work = case.ahead, min(max(budget.operations / 4, WORK / 20), 4 * WORK)
+    planner = Planner(ahead, work / ahead.n)
+    judge: Objective | Loss = objective
+    is_proven = True
+    if case.spent is not None and not objective.is_mean:
+        whole, _ = Planner(case.scenario).solve(objective, budget=budget.part(0.4))
+        judge, is_proven = objective.loss_at(whole.cost).after(case.spent), whole.proven
+    elif objective.is_mean and not planner.orders_suffice(objective):
+        judge = Loss()
+
+    if isinstance(judge, Loss):  # the best way on is then the same, whoever comes first
+        policy, is_best = planner.minimise(judge, budget.part(0.7))
+        options = options_under(ahead, policy, work)
+    else:
+        best, _ = planner.solve(judge, budget=budget.part(0.5))
+        plans = [best]
+        for done, i in enumerate(best.order[1:], start=1):
+            plans.append(planner.solve(judge, [i], budget.part(1 / (ahead.n - done)), [best.order])[0])
+        options, is_best = [option(ahead, plan.order, plan.cost) for plan in plans], all(plan.proven for plan in plans)
+
+    scores = np.array([[judge.score(each.remaining), each.remaining.mean] for each in options])
+    ranks = (scores / np.maximum(scores.max(axis=0), 1e-300)).round(9).tolist()
+    return [options[i] for i in sorted(range(len(options)), key=ranks.__getitem__)], is_proven and is_best
+
+
+def better_option(case: Case, options: list[Option], objective: Objective) -> Option | None:
+    """One that, by exact figures, does better than the first."""
+    if objective.max_variance is not None and (case.seen or case.known.any()):
+        return None  # the bound is on all patients' pathways, so what remains of one says nothing of it
+    if not all(each.remaining.exact for each in options):
+        return None
+    best = min(options, key=lambda each: objective.rank(each.remaining))
+    is_tie = np.allclose(objective.rank(best.remaining), objective.rank(options[0].remaining), rtol=TIE, atol=0)
+    return None if is_tie else best

@@ -2,6 +2,8 @@
 
 import time
 
+from rarediag.compiled import seconds_compiling
+
 OPERATIONS_PER_SECOND = 2e8  # a cautious figure for a compiled loop
 
 
@@ -10,12 +12,12 @@ class Budget:
 
     def __init__(self, seconds: float, clock: bool = True) -> None:
         self._seconds, self._clock = seconds, clock
-        self._started = time.perf_counter()
+        self._started = _now()
         self._operations = 0.0
 
     @property
     def left(self) -> float:
-        used = time.perf_counter() - self._started if self._clock else self._operations / OPERATIONS_PER_SECOND
+        used = _now() - self._started if self._clock else self._operations / OPERATIONS_PER_SECOND
         return self._seconds - used
 
     def grant(self, operations: float) -> bool:
@@ -25,8 +27,18 @@ class Budget:
         self._operations += operations
         return True
 
+    @property
+    def operations(self) -> float:
+        """How much work there is time for."""
+        return max(self.left, 0) * OPERATIONS_PER_SECOND
+
     def part(self, share: float) -> "Budget":
         """A budget of `share` of what is left."""
         seconds = share * max(self.left, 0)
         self._operations += seconds * OPERATIONS_PER_SECOND
         return Budget(seconds, self._clock)
+
+
+def _now() -> float:
+    """A clock that stands still while kernels compile, so that a first run searches as far as the next."""
+    return time.perf_counter() - seconds_compiling()

@@ -1,50 +1,68 @@
 """The tables of `recommend`."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from rarediag.report.tables import Table, number, percent
+from rarediag.evaluation.assessment import Advice, LikelyDisease, Referral
+from rarediag.report.tables import Table, mean_of, number, percent
 
 
-def next_table(advice: Mapping[str, Any]) -> Table:
-    opinions = list(advice["next"][0].get("agent", {}))
-    is_fitted = "patients" in advice["next"][0]
-    rows = [
-        [
-            f"{rank}. {row['specialist']}",
-            percent(row["chance"]),
-            *(number(row["remaining"][key]) for key in ("mean", "std", "p90", "cvar")),
-            *((percent if key == "probability" else number)(row["agent"][key]) for key in opinions),
-            *([f"{row['patients']:,}{'' if row['supported'] else ' (too few)'}"] if is_fitted else []),
-        ]
-        for rank, row in enumerate(advice["next"], start=1)
-    ]
-    header = ["", "diagnosis now", "mean", "std", "90th pct", f"worst {100 * advice['tail']:g}%"]
-    if "proven" in advice:
-        way_on = "the best order" if advice["proven"] else "the best order found, which is not proven optimal"
-        ranking = f"Ranked by its {advice['objective']}, with {way_on} after that visit."
-    else:
-        ranking = f"Ranked by the agent ({advice['ranked_by']}), whose policy follows that visit."
-        if advice["better"]:
-            ranking += (
-                f" The agent errs here: by the exact figures {advice['better']} is the better choice. Agents are least "
-                "reliable off their usual path; without run= the planner answers."
-            )
-    title = f"Whom to see after {', '.join(advice['seen'])}" if advice["seen"] else "Whom to see first"
-    note = f"The figures are of the cost that remains, that visit included. {ranking}"
-    header += [f"agent's {key}" for key in opinions]
-    if is_fitted:
-        header.append("patients behind it")
-        note += (
-            " The ranking comes from the fitted network, and the figures from patients held out from it. The last "
+def next_table(advice: Advice) -> Table:
+    title = f"Whom to see after {', '.join(advice.seen)}" if advice.seen else "Whom to see first"
+    cells = [_cells(referral, advice.tail) for referral in advice.next]
+    rows = [[f"{i + 1}. {referral.specialist}", *cells[i].values()] for i, referral in enumerate(advice.next)]
+    notes = [*_findings(advice), "The figures are of the cost that remains, that visit included.", _ranking(advice)]
+    if not all(referral.remaining.exact for referral in advice.next):
+        notes.append("A figure with ± is sampled, and that is its standard error: close ranks may be chance.")
+    if advice.next[0].patients is not None:
+        notes.append(
+            "The ranking comes from the fitted network, and the figures from patients held out from it. The last "
             "column counts the log's patients who had seen just these specialists and went to that one."
         )
-    return Table(title, header, rows, note)
+    return Table(title, ["", *cells[0]], rows, " ".join(notes))
 
 
-def likely_table(diseases: Sequence[Mapping[str, Any]]) -> Table:
+def _cells(referral: Referral, tail: float) -> dict[str, str]:
+    cost = referral.remaining
+    cells = {
+        "diagnosis now": percent(referral.chance),
+        "mean": mean_of(cost),
+        "std": number(cost.std),
+        "90th pct": number(cost.p90),
+        f"worst {100 * tail:g}%": number(cost.cvar),
+    }
+    for key, value in referral.agent.record().items() if referral.agent else ():
+        cells[f"agent's {key}"] = percent(value) if key == "probability" else number(value)
+    if referral.patients is not None:
+        cells["patients behind it"] = f"{referral.patients:,}{'' if referral.supported else ' (too few)'}"
+    return cells
+
+
+def _findings(advice: Advice) -> list[str]:
+    groups = {"Found": advice.signs, "Taken as absent": advice.absent}
+    return [f"{label}: {', '.join(signs)}." for label, signs in groups.items() if signs]
+
+
+def _ranking(advice: Advice) -> str:
+    if advice.objective:
+        way_on = "the best way on" if advice.proven else "the best way on that was found, which is not proven optimal,"
+        if advice.spent is None or advice.objective == "mean":
+            return f"Ranked by its {advice.objective}, with {way_on} after that visit."
+        return (
+            f"Ranked by the {advice.objective} of all patients' whole pathways, given a cost so far of "
+            f"{advice.spent:g}, with {way_on} after that visit."
+        )
+    text = f"Ranked by the agent ({advice.ranked_by}), whose policy follows that visit."
+    if advice.better:
+        text += (
+            f" The agent errs here: by the exact figures {advice.better} is the better choice. Agents are least "
+            "reliable off their usual path; without run= the planner answers."
+        )
+    return text
+
+
+def likely_table(diseases: Sequence[LikelyDisease]) -> Table:
     shown, others = diseases[:10], diseases[10:]
-    rows = [[row["disease"], percent(row["probability"])] for row in shown]
+    rows = [[row.disease, percent(row.probability)] for row in shown]
     if others:
-        rows.append([f"{len(others):,} others", percent(sum(row["probability"] for row in others))])
+        rows.append([f"{len(others):,} others", percent(sum(row.probability for row in others))])
     return Table("Diseases that are still likely", ["disease", "probability"], rows)

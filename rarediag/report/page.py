@@ -2,30 +2,21 @@
 
 import base64
 import re
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import pandas as pd
 
 from rarediag.files import store
-from rarediag.report import tables, words
+from rarediag.report import tables
 from rarediag.report.curve_figures import group_curves
 from rarediag.report.drawing import Look, looks_of
 from rarediag.report.outcome_figures import diagnosed_figure, frontier_figure
 from rarediag.report.results_table import results_table
+from rarediag.report.templating import render
 from rarediag.runs.results import Group, Results, Study
 
 PAGE = "report.html"
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("rarediag.report", ""),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
 
 
 def write_report(results: Results, folder: Path) -> None:
@@ -42,8 +33,7 @@ def write_report(results: Results, folder: Path) -> None:
         sections.append(
             {"study": study, "name": Path(study.name).name, "images": images, "table": results_table(study)}
         )
-    page = _TEMPLATES.get_template("page.html.jinja")
-    files[PAGE] = page.render(sections=sections, missing=results.missing, tables=tables, words=words)
+    files[PAGE] = render("page", sections=sections, missing=results.missing)
 
     if results.studies:
         _write_frame(folder / "all_curves.csv", results.all_curves())
@@ -68,7 +58,7 @@ def _figures(study: Study, looks: dict[str, Look]) -> dict[str, bytes]:
     if not study.has_pathways:
         return figures
     marks: dict[str, Any] = {
-        group.label: [itemgetter("mean", "variance")(words.model_cost(run.summary)) for run in group.runs]
+        group.label: [(run.assessment.model_cost.mean, run.assessment.model_cost.variance) for run in group.runs]
         for group in study.groups
     }
     marks["wandering"] = [(study.yardstick.wandering.cost.mean, study.yardstick.wandering.cost.variance)]

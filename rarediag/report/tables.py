@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rarediag.evaluation.assessment import Assessment, Baseline, Cost, Optimum, Solution
+
 MOST_ROWS = 25
-_BASELINES = ("greedy", "most_needed_first", "wandering")
 _IN_SAMPLE = " (the network's own figures)"
 
 
@@ -18,14 +19,14 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[str]]
     note: str = ""
 
-    def about(self, summary: Mapping[str, Any]) -> "Table":
+    def about(self, summary: Assessment) -> "Table":
         """A table of the scenario's own figures, which must say so if that scenario was fitted."""
-        return self._replace(title=self.title + _IN_SAMPLE * ("log" in summary))
+        return self._replace(title=self.title + _IN_SAMPLE) if summary.log else self
 
 
 def subject(env: str, summary: Mapping[str, Any]) -> str:
     """The scenario's name, for the title of a figure."""
-    return Path(env).name + _IN_SAMPLE * ("log" in summary)
+    return Path(env).name + (_IN_SAMPLE if "log" in summary else "")
 
 
 def number(value: float | None) -> str:
@@ -44,34 +45,42 @@ def percent(share: float) -> str:
     return "–" if math.isnan(share) else f"{round(100 * share, 1) + 0:.1f}%"
 
 
-def comparison(summary: Mapping[str, Any], policies: Mapping[str, Mapping[str, Any]]) -> Table:
-    """`policies`, and then the baselines. Each has a `cost` and a `score`, as in summary.json."""
-    policies = {**policies, **{key.replace("_", " "): summary[key] for key in _BASELINES}}
-    objective = summary["objective"]
-    header = ["", "mean", "variance", "std", "median", "90th pct", f"worst {100 * objective['tail']:g}%"]
-    has_score = objective["alpha"] or objective["cvar"] not in (None, objective["tail"])
-    if "log" in summary:
-        own = next(iter(policies))
-        in_sample = {**policies, own: {"cost": summary["network_cost"], "score": summary["score"]}}
+def mean_of(cost: Cost) -> str:
+    return number(cost.mean) if cost.error is None else f"{number(cost.mean)} ± {cost.error:.2g}"
+
+
+def comparison(summary: Assessment, label: str, others: Mapping[str, Baseline | Optimum]) -> Table:
+    """The assessed policy, under `label`, then the `others`, and then the baselines."""
+    rivals = dict(others)
+    if summary.branches and summary.best_order:
+        rivals["best order" if summary.best_order.proven else "best order found"] = summary.best_order
+    rivals |= {"greedy": summary.greedy, "most needed first": summary.most_needed_first, "wandering": summary.wandering}
+    policies: dict[str, tuple[Cost, float | None]] = {label: (summary.model_cost, summary.score)}
+    policies |= {name: (rival.cost, rival.score) for name, rival in rivals.items()}
+    if summary.current_practice:
         policies = {
-            f"{own}: held-out estimate": {"cost": summary["cost"]},
-            "current practice: Kaplan–Meier": {"cost": summary["current_practice"]},
-            **{f"in the network: {label}": policy for label, policy in in_sample.items()},
+            f"{label}: held-out estimate": (summary.cost, None),
+            "current practice: Kaplan–Meier": (summary.current_practice, None),
+            **{f"in the network: {name}": policy for name, policy in policies.items()},
         }
+
+    aim = summary.objective
+    header = ["", "mean", "variance", "std", "median", "90th pct", f"worst {100 * aim.tail:g}%"]
+    if aim.alpha or aim.cvar not in (None, aim.tail):
+        header.append("score")
     rows = []
-    for label, policy in policies.items():
-        cells = [number(policy["cost"][key]) for key in ("mean", "variance", "std", "median", "p90", "cvar")]
-        score = [number(policy.get("score"))]
-        name = label if policy.get("exact", True) else f"{label} (sampled)"
-        rows.append([name, *cells, *(score if has_score else [])])
-    return Table("Total cost until diagnosis", [*header, "score"] if has_score else header, rows)
+    for name, (cost, score) in policies.items():
+        cells = map(number, [cost.variance, cost.std, cost.median, cost.p90, cost.cvar, score])
+        rows.append([name if cost.exact else f"{name} (sampled)", mean_of(cost), *cells][: len(header)])
+    is_exact = all(cost.exact for cost, _ in policies.values())
+    return Table("Total cost until diagnosis", header, rows, "" if is_exact else "± is the standard error of the mean.")
 
 
-def against_optimum(summary: Mapping[str, Any], label: str) -> Table:
+def against_optimum(summary: Assessment, label: str) -> Table:
     """A policy, as it samples too if that is known, beside its objective's optimum and the baselines."""
-    policies = {label: summary, "as it samples": summary.get("sampling")}
-    policies["optimal" if summary["optimum"]["proven"] else "best found"] = summary["optimum"]
-    return comparison(summary, {name: policy for name, policy in policies.items() if policy})
+    others: dict[str, Baseline | Optimum] = {"as it samples": summary.sampling} if summary.sampling else {}
+    others["optimal" if summary.optimum.proven else "best found"] = summary.optimum
+    return comparison(summary, label, others)
 
 
 def rewards_table(summary: Mapping[str, Any]) -> Table:
@@ -94,17 +103,20 @@ def disease_table(columns: Mapping[str, Any]) -> Table:
     mean, best = (np.dot(columns["prevalence"], columns[key]) for key in ("mean", "mean_optimum_mean"))
     with_mean_optimum = mean > best * (1 + 1e-9)
     keys = ["mean", "p90", "wandering_mean", *(["mean_optimum_mean"] if with_mean_optimum else [])]
-    header = ["disease", "patients", "mean", "90th pct", "wandering", "best-mean order"][: 2 + len(keys)]
+    header = ["disease", "patients", "mean", "90th pct", "wandering", "with the best mean"][: 2 + len(keys)]
+    ending, title = "last_rule_share", "last rule only"
+    if ending not in columns:
+        ending, title = "undiagnosed_share", "undiagnosed"
     rows = [
         [name, percent(columns["prevalence"][i]), *(number(columns[key][i]) for key in keys), percent(last)]
-        for i, (name, last) in enumerate(zip(columns["disease"][:MOST_ROWS], columns["last_rule_share"], strict=False))
+        for i, (name, last) in enumerate(zip(columns["disease"][:MOST_ROWS], columns[ending], strict=False))
     ]
     count = len(columns["disease"])
     note = f"The {MOST_ROWS} commonest of {count:,} diseases." if count > MOST_ROWS else ""
-    return Table("Cost by disease", [*header, "last rule only"], rows, note)
+    return Table("Cost by disease", [*header, title], rows, note)
 
 
-def frontier_table(columns: Mapping[str, Any], complete: bool) -> Table:
+def frontier_table(columns: Mapping[str, Any], solution: Solution) -> Table:
     count = len(columns["mean"])
     shown = np.unique(np.linspace(0, count - 1, MOST_ROWS).round().astype(int))
     rows = [
@@ -114,9 +126,13 @@ def frontier_table(columns: Mapping[str, Any], complete: bool) -> Table:
         ]
         for i in shown
     ]
-    title = "Mean–variance frontier" if complete else "Best trade-offs found (the frontier is too large to prove)"
+    title = (
+        "Mean–variance frontier"
+        if solution.frontier.complete
+        else "Best trade-offs found (the frontier is too large to prove)"
+    )
     note = f"{len(shown)} of {count:,} points. " if count > len(shown) else ""
-    note += "Dominated: at no point has it diagnosed more patients than the first order."
+    note += f"Dominated: at no point has it diagnosed more patients than the first {solution.kind}."
     return Table(title, ["mean", "variance", "90th pct", "worst 10%", "dominated"], rows, note)
 
 

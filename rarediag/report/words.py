@@ -1,110 +1,130 @@
-"""What a result means, in sentences that the terminal and the page share. Each reads a summary.json."""
+"""What a result means, in sentences that the terminal and the page share."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from rarediag.evaluation.assessment import Assessment, Solution
 from rarediag.model import RuleScenario, Scenario
 from rarediag.report import log_words
 from rarediag.report.tables import number, percent
 
 NOT_ADVICE = "This is a research model, not medical advice."
 
-Summary = Mapping[str, Any]
 
-
-def regret(summary: Summary) -> str:
-    optimum, name = summary["optimum"], _objective(summary)
-    if (bound := summary["objective"]["max_variance"]) and model_cost(summary)["variance"] > bound:
+def regret(summary: Assessment) -> str:
+    optimum, name, kind = summary.optimum, _objective(summary), summary.kind
+    if (bound := summary.objective.max_variance) and summary.model_cost.variance > bound:
         return _bound_missed(summary, bound)
-    if optimum["proven"]:
-        if summary["regret"] == 0:
-            return f"Regret 0%: no order has a lower {name}."
-        return (
-            f"Regret {100 * summary['regret']:.3g}%: its {name} is {_pair(summary['score'], optimum['score'])} at best."
-        )
+    figure = f"Regret {100 * summary.regret:.3g}%"
+    if not summary.model_cost.exact or not optimum.cost.exact:
+        figure = f"Regret about {100 * summary.regret:.1f}%, by sampled figures"
+    elif optimum.proven and summary.regret == 0:
+        return f"Regret 0%: no {kind} has a lower {name}."
+    if optimum.proven:
+        return f"{figure}: its {name} is {_pair(summary.score, optimum.score)} at best."
     return (
-        f"Regret {100 * summary['regret']:.3g}% against the best order found, which is not proven optimal: "
-        f"its {name} is {_pair(summary['score'], optimum['score'])}, "
-        f"and no order is below {number(optimum['lower_bound'])}."
+        f"{figure} against the best {kind} found, which is not proven optimal: "
+        f"its {name} is {_pair(summary.score, optimum.score)}, and no {kind} is below {number(optimum.lower_bound)}."
     )
 
 
-def _bound_missed(summary: Summary, bound: float) -> str:
-    best = summary["optimum"]["cost"]
+def _bound_missed(summary: Assessment, bound: float) -> str:
+    best, kind = summary.optimum.cost, summary.kind
     text = (
-        f"No feasible policy was found: this order, the nearest, has a variance of "
-        f"{number(model_cost(summary)['variance'])}, above the bound of {bound:g}."
+        f"No feasible policy was found: this {kind}, the nearest, has a variance of "
+        f"{number(summary.model_cost.variance)}, above the bound of {bound:g}."
     )
-    if best["variance"] <= bound:
-        return f"{text} The planner knows an order within it, with a mean of {number(best['mean'])}."
-    return f"{text} No order has one below {number(best['variance'])}." if summary["optimum"]["proven"] else text
+    if best.variance <= bound:
+        return f"{text} The planner knows one within it, with a mean of {number(best.mean)}."
+    return f"{text} No {kind} has one below {number(best.variance)}." if summary.optimum.proven else text
 
 
-def proof(summary: Summary) -> str:
+def proof(solution: Solution) -> str:
     """What `solve` has shown, and what a fixed opening costs."""
-    name, score = _objective(summary), number(summary["score"])
-    rivals = "no order with this opening" if summary["first"] else "no order"
-    if summary["proven"]:
-        text = f"Proven: its {name} is {score}, and {rivals} has a lower one."
+    name, kind = _objective(solution), solution.kind
+    rivals = f"no {kind} with this opening" if solution.first else f"no {kind}"
+    if solution.proven:
+        text = f"Proven: its {name} is {number(solution.score)}, and {rivals} has a lower one."
     else:
-        text = f"Not proven optimal: its {name} is {score}, and {rivals} is below {number(summary['lower_bound'])}."
-    if summary["first"]:
-        extra = summary["regret"] * summary["optimum"]["score"]
-        rival = "the best order" if summary["optimum"]["proven"] else "the best order found"
-        text += f" Fixing the opening costs {number(extra)} ({percent(summary['regret'])}) against {rival}."
+        score, bound = number(solution.score), number(solution.lower_bound)
+        text = f"Not proven optimal: its {name} is {score}, and {rivals} is below {bound}."
+    if solution.first:
+        extra = solution.regret * solution.optimum.score
+        rival = f"the best {kind}" if solution.optimum.proven else f"the best {kind} found"
+        text += f" Fixing the opening costs {number(extra)} ({percent(solution.regret)}) against {rival}."
     return text
 
 
-def _objective(summary: Summary) -> str:
-    return summary["objective"]["name"] + (" in the network" if "log" in summary else "")
+def worth_of_news(summary: Assessment) -> list[str]:
+    """What a tree gains over the best order, where it can gain anything."""
+    if not summary.branches or not (order := summary.best_order):
+        return []
+    rival = "the best fixed order" if order.proven else "the best fixed order found"
+    gain = 1 - summary.optimum.score / order.score
+    if gain <= 1e-9:
+        return [f"Here {rival} does as well as {'any tree' if summary.optimum.proven else 'the trees tried'}."]
+    return [
+        f"Heeding what happens on the way is worth {percent(gain)}: {rival} has a {_objective(summary)} of "
+        f"{_pair(order.score, summary.optimum.score)} for the best tree{'' if summary.optimum.proven else ' found'}."
+    ]
+
+
+def _objective(summary: Assessment) -> str:
+    return summary.objective.name + (" in the network" if summary.log else "")
 
 
 def _pair(own: float, other: float) -> str:
     return f"{number(own)}, against {number(other)}"
 
 
-def cautions(summary: Summary) -> list[str]:
-    fitted = [log_words.NETWORK_FIGURES, *log_words.limits(summary)] if "log" in summary else []
-    return [text for text in (*fitted, _dominated(summary), _last_rule(summary), " ".join(summary["notes"])) if text]
+def cautions(summary: Assessment, env: str) -> list[str]:
+    """`env` is the keys that name the scenario on a command line."""
+    fitted = [log_words.NETWORK_FIGURES, *log_words.limits({"log": summary.log})] if summary.log else []
+    return [
+        text for text in (*fitted, _dominated(summary, env), _unexplained(summary), " ".join(summary.notes)) if text
+    ]
 
 
-def model_cost(summary: Summary) -> Mapping[str, float]:
-    """The order's cost in the scenario itself, which on a fitted one is not the held-out `cost`."""
-    return summary.get("network_cost", summary["cost"])
+def plan_for_the_tail(env: str) -> str:
+    return f"To shorten the longest pathways, plan with `rarediag solve {env} cvar=0.1`."
 
 
-def _dominated(summary: Summary) -> str:
-    if not summary["dominated"]:
+def _dominated(summary: Assessment, env: str) -> str:
+    if not summary.dominated:
         return ""
-    cost, best = model_cost(summary), summary["mean_optimum"]["cost"]
+    cost, best, kind = summary.model_cost, summary.mean_optimum.cost, summary.kind
     text = (
-        "This order is stochastically dominated: at no point has it diagnosed more patients than the order with the "
-        f"best mean, and it costs {number(cost['mean'] - best['mean'])} more per patient "
-        f"({percent(cost['mean'] / best['mean'] - 1)})."
+        f"This {kind} is stochastically dominated: at no point has it diagnosed more patients than the {kind} with the "
+        f"best mean, and it costs {number(cost.mean - best.mean)} more per patient "
+        f"({percent(cost.mean / best.mean - 1)})."
     )
-    if cost["variance"] < best["variance"]:
+    if cost.variance < best.variance:
         text += " Its variance is lower only because it makes easy patients wait."
-    return f"{text} To shorten the longest pathways, plan with `rarediag solve cvar=0.1`."
+    return f"{text} {plan_for_the_tail(env)}"
 
 
-def _last_rule(summary: Summary) -> str:
-    if not summary["last_rule_share"]:
+def _unexplained(summary: Assessment) -> str:
+    if summary.undiagnosed_share:
+        return f"{percent(summary.undiagnosed_share)} of patients see every specialist and stay undiagnosed."
+    if not summary.last_rule_share:
         return ""
     return (
-        f"{percent(summary['last_rule_share'])} of patients are diagnosed only by the model's rule that the last "
+        f"{percent(summary.last_rule_share)} of patients are diagnosed only by the model's rule that the last "
         "specialist diagnoses everyone."
     )
 
 
-def who_gains(by_disease: Mapping[str, Any]) -> str:
+def who_gains(by_disease: Mapping[str, Any], summary: Assessment) -> str:
     share, mean, wandering = (np.array(by_disease[key]) for key in ("prevalence", "mean", "wandering_mean"))
     gains, waits = mean < wandering * (1 - 1e-9), mean > wandering * (1 + 1e-9)
     text = (
         f"Compared with wandering, the average cost falls for {gains.sum():,} of {len(share):,} diseases "
         f"({percent(share @ gains)} of patients) and rises for {waits.sum():,} ({percent(share @ waits)})."
     )
+    if not summary.model_cost.exact:
+        return f"{text} These figures are sampled, and rough for a rare disease."
     if waits.any():
         worst = int(np.argmax(mean - wandering))
         text += f" It rises most for {by_disease['disease'][worst]}: {_pair(mean[worst], wandering[worst])}."
@@ -112,10 +132,14 @@ def who_gains(by_disease: Mapping[str, Any]) -> str:
 
 
 def costs(scenario: Scenario) -> str:
-    if (scenario.costs == 1).all():
+    prices = scenario.visit_costs
+    if (scenario.costs == 1).all() and not prices.vary:
         return "Cost is the number of consultations."
-    listed = ", ".join(f"{name} {cost:g}" for name, cost in zip(scenario.specialists, scenario.costs, strict=True))
-    return f"Cost is the sum over the consultations, at these rates: {listed}."
+    rates = [
+        f"{name} {mean:g}" if low == high else f"{name} {low:g} to {high:g} (mean {mean:.4g})"
+        for name, low, high, mean in zip(scenario.specialists, prices.lowest, prices.highest, prices.mean, strict=True)
+    ]
+    return f"Cost is the sum over the consultations, at these rates: {', '.join(rates)}."
 
 
 def assumptions(scenario: Scenario) -> list[str]:
@@ -123,10 +147,22 @@ def assumptions(scenario: Scenario) -> list[str]:
         "per_visit": "Once the right specialists have been seen, every further visit is a fresh chance of a diagnosis.",
         "once": "Seeing the right specialists gives one chance of a diagnosis; visits to others add nothing to it.",
     }
+    news = "A consultation tells only whether there is a diagnosis. No sign or test result changes the next referral."
+    if scenario.signs:
+        news = "Given the disease, signs are independent and do not change. A specialist never misses one of theirs."
+    heeding = "Every patient goes where they are referred."
+    if scenario.adherence < 1:
+        heeding = f"At each referral, {percent(1 - scenario.adherence)} of patients wander instead."
+    ending = (
+        "A patient who has seen every specialist counts as diagnosed. “Last rule only” is the share who rest on that."
+    )
+    if not scenario.last_rule:
+        ending = "A patient who has seen every specialist in vain stays undiagnosed, and their cost stops there."
     return [
         "Each patient has exactly one of the listed diseases. Prevalences, chances and costs are taken as true.",
-        "A consultation tells only whether there is a diagnosis. No sign or test result changes the next referral.",
+        news,
         draws[scenario.draw] if isinstance(scenario, RuleScenario) else log_words.NO_CONFOUNDING,
+        heeding,
         "No specialist is seen twice, no diagnosis is wrong, and no patient drops out.",
-        "A patient who has seen every specialist counts as diagnosed. “Last rule only” is the share who rest on that.",
+        ending,
     ]

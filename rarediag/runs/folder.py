@@ -10,7 +10,7 @@ from rarediag.errors import DamagedFile, UserError
 from rarediag.evaluation.objective import Objective
 from rarediag.files import store
 from rarediag.model.files import NETWORK_FILE, RULES_FILE, damaged_copy, load_scenario, stored_form
-from rarediag.nested import flatten, typed
+from rarediag.nested import as_arguments, flatten, typed
 
 CURVES = "curves.csv"
 FIGURE = "curves.png"
@@ -67,9 +67,14 @@ class Settings(RunKeys):
     @property
     def objective(self) -> Objective:
         """What the run is judged by. Of the distortions, only CVaR has an exact planner."""
-        if self.algo.get("risk") == "cvar" and not self.alpha:
-            return Objective(cvar=risk_parameter("cvar", self.algo.eta))
+        if self.algo.get("risk") == "cvar":
+            return Objective(self.alpha, risk_parameter("cvar", self.algo.eta))
         return Objective(self.alpha, max_variance=self.algo.get("max_variance"))
+
+    @property
+    def env_keys(self) -> str:
+        """The keys that name its scenario in another command."""
+        return as_arguments({"env": self.env.name, "env.draw": self.env.draw})
 
     @property
     def label(self) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from rarediag.errors import DamagedFile, UserError
-from rarediag.evaluation.outcomes import order_outcomes
+from rarediag.evaluation.orders import order_cost
 from rarediag.files import store
 from rarediag.files.arrays import read_arrays
 from rarediag.model.files import NETWORK_FILE, RULES_FILE, damaged_copy, load_scenario
@@ -93,7 +93,7 @@ def check_old_scenario(source: str | Path) -> None:
         return
     try:
         scenario = load_scenario(folder)
-        cost = order_outcomes(scenario, scenario.indices(summary["order"])).cost
+        cost = order_cost(scenario, scenario.indices(summary["order"]))
     except UserError:
         raise damaged_copy(folder / RULES_FILE) from None
     if not math.isclose(cost.mean, summary["cost"]["mean"], rel_tol=1e-9):

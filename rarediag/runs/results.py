@@ -10,14 +10,16 @@ import pandas as pd
 
 from rarediag.algorithms import describe_algorithm
 from rarediag.errors import UserError
+from rarediag.evaluation.assessment import Assessment
 from rarediag.evaluation.objective import MEAN, Objective
-from rarediag.evaluation.outcomes import order_outcomes
+from rarediag.evaluation.outline import Branch, outline
 from rarediag.files import store
-from rarediag.model import load_scenario
+from rarediag.model import Order, Policy, load_scenario
+from rarediag.model.patients import has_news
 from rarediag.nested import typed
-from rarediag.planning.assessment import Yardstick
 from rarediag.planning.budget import Budget
-from rarediag.planning.orders.planner import Frontier
+from rarediag.planning.plan import Frontier
+from rarediag.planning.yardstick import Yardstick
 from rarediag.runs.folder import MANIFEST, Settings, is_finished
 from rarediag.runs.integrity import check_old_scenario, read_curves, read_summary
 from rarediag.runs.sweep import error_of, read_jobs, varying_keys
@@ -39,6 +41,11 @@ class Run:
         settings, summary = Settings.read(folder), read_summary(folder)
         curves = pd.DataFrame(read_curves(folder, settings, summary)).astype({"step": int})
         return cls(name, folder, settings, summary, curves)
+
+    @cached_property
+    def assessment(self) -> Assessment:
+        """Of a run on a scenario."""
+        return Assessment(**self.summary)
 
     @property
     def measure(self) -> str:
@@ -66,7 +73,7 @@ class Run:
         """Lower is better, among runs with one objective. Meeting a bound on the variance comes first."""
         if "order" not in self.summary:
             return 0.0, -self.summary["reward"]["mean"]
-        variance = self.summary.get("network_cost", self.summary["cost"])["variance"]
+        variance = self.assessment.model_cost.variance
         return max(variance - (self.settings.objective.max_variance or variance), 0), self.summary["score"]
 
 
@@ -128,11 +135,13 @@ class Group:
 
 @dataclass(frozen=True)
 class Pathway:
-    """The best order learned for one objective."""
+    """The best policy learned for one objective."""
 
     label: str
     run: Run
     among: int
+    policy: Policy
+    tree: Branch | None  # unless it is an order
     by_disease: dict[str, Any]
 
     @property
@@ -173,15 +182,17 @@ class Study:
         ):
             runs = [(group.label, run) for group in self.groups if group.objective == objective for run in group.runs]
             label, best = min(runs, key=lambda pair: pair[1].rank)
-            pathways.append(Pathway(label, best, len(runs), self.yardstick.by_disease(self._order(best))))
+            scenario, policy = self.yardstick.scenario, self._policy(best)
+            tree = outline(scenario, policy) if has_news(scenario, policy) else None
+            pathways.append(Pathway(label, best, len(runs), policy, tree, self.yardstick.by_disease(policy)))
         return pathways
 
     def by_consultation(self) -> dict[str, np.ndarray]:
         """The share diagnosed at each consultation: for the best mean, each objective's pathway, and wandering."""
-        scenario, best = self.yardstick.scenario, self.yardstick.optimum(MEAN)
+        outcomes, best = self.yardstick.outcomes, self.yardstick.optimum(MEAN)
         return {
-            "best mean" if best.proven else "best mean found": best.cost.shares,
-            **{p.caption: order_outcomes(scenario, self._order(p.run)).by_consultation for p in self.pathways},
+            "best mean" if best.proven else "best mean found": outcomes(best.policy).by_consultation,
+            **{pathway.caption: outcomes(pathway.policy).by_consultation for pathway in self.pathways},
             "wandering": self.yardstick.wandering.by_consultation,
         }
 
@@ -190,6 +201,17 @@ class Study:
         """What the bands and the brackets show, which depends on the number of seeds."""
         names = sorted({spread_name(len(group.runs)) for group in self.groups} - {""})
         return f" or, with under {FEWEST_FOR_BOOTSTRAP} seeds, the ".join(names)
+
+    @property
+    def env_keys(self) -> str:
+        return self.groups[0].runs[0].settings.env_keys
+
+    def _policy(self, run: Run) -> Policy:
+        if not self.yardstick.scenario.branches:
+            return Order(self._order(run))
+        from rarediag.runs.loading import load_policy
+
+        return load_policy(run.folder)[0]
 
     def _order(self, run: Run) -> list[int]:
         return self.yardstick.scenario.indices(run.summary["order"])

@@ -17,7 +17,7 @@ from rarediag.envs.batched import BatchedPathways
 from rarediag.model import load_scenario
 from rarediag.model.generate import random_scenario
 from rarediag.model.scenario_file import scenario_text
-from rarediag.planning.orders.planner import Planner
+from rarediag.planning.orders.planner import OrderPlanner
 
 LARGE = {"once20.yaml": (20, 1000, "once"), "large.yaml": (50, 5000, "per_visit"), "wide.yaml": (50, 2000, "per_visit")}
 
@@ -183,7 +183,7 @@ def planner() -> None:
         started = time.perf_counter()
         return solve(), time.perf_counter() - started
 
-    ours = min((timed(lambda: Planner(scenario).solve().score) for _ in range(5)), key=lambda each: each[1])
+    ours = min((timed(lambda: OrderPlanner(scenario).solve().score) for _ in range(5)), key=lambda each: each[1])
     brute = timed(enumerate_orders)
     print(f"\ndoctors10: {ours[0]:.6f} in {1000 * ours[1]:.1f} ms; enumeration {brute[0]:.6f} in {brute[1]:.1f} s")
 

@@ -13,10 +13,10 @@ from rarediag.cohort.recovery import parameter_errors
 from rarediag.cohort.simulation import joined, simulate
 from rarediag.cohort.study import study
 from rarediag.evaluation.objective import MEAN
-from rarediag.evaluation.outcomes import order_outcomes
+from rarediag.evaluation.orders import order_cost
 from rarediag.model import RuleScenario, Scenario, load_scenario
 from rarediag.model.generate import random_scenario
-from rarediag.planning.assessment import Yardstick
+from rarediag.planning.yardstick import Yardstick
 
 DOCTORS10 = load_scenario("doctors10")
 
@@ -28,7 +28,7 @@ def log_of(scenario: Scenario, patients: int, seed: int) -> Cohort:
 def accuracy() -> None:
     def errors(scenario: Scenario, seed: int) -> list[float]:
         summary, truth = study(log_of(scenario, 40_000, seed), Estimator()).summary, Yardstick(scenario)
-        plan = order_outcomes(scenario, scenario.indices(summary["order"])).cost.mean
+        plan = order_cost(scenario, scenario.indices(summary["order"])).mean
         ratios = [
             plan / truth.optimum(MEAN).score,
             summary["plan"]["mean"] / plan,

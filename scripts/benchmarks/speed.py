@@ -27,11 +27,12 @@ from rarediag.agents.policy.a2c import MaskedA2C
 from rarediag.agents.policy.ppo import MaskedPPO
 from rarediag.agents.qrdqn import MaskedQRDQN, VarianceQRDQN
 from rarediag.envs.batched import BatchedPathways
-from rarediag.evaluation.outcomes import order_outcomes
-from rarediag.model import load_scenario
+from rarediag.evaluation.evaluate import evaluate
+from rarediag.model import History, Policy, load_scenario
 from rarediag.model.benchmarks import BENCHMARKS
-from rarediag.model.sets import members, order_from
-from rarediag.planning.orders.planner import Planner
+from rarediag.model.policy import certain
+from rarediag.model.sets import members
+from rarediag.planning.orders.planner import OrderPlanner
 
 DOCTORS10 = load_scenario("doctors10")
 REPEATS = 5
@@ -123,12 +124,20 @@ def profile() -> None:
     pstats.Stats(profiler).strip_dirs().sort_stats("cumulative").print_stats(25)
 
 
+class _Greedy(Policy):
+    def __init__(self, scores: Callable[[np.ndarray], np.ndarray]) -> None:
+        self._scores = scores
+
+    def referrals(self, history: History) -> np.ndarray:
+        return certain(self._scores(history.seen).argmax(axis=1), DOCTORS10.n)
+
+
 class _Streak(BaseCallback):
     """The seconds of learning after which the greedy order is optimal at every look, one each 1,024 steps."""
 
     def __init__(self, scores: Callable[[np.ndarray], np.ndarray]) -> None:
         super().__init__()
-        self._scores, self._best, self._looked = scores, Planner(DOCTORS10).solve().score, 0
+        self._policy, self._best, self._looked = _Greedy(scores), OrderPlanner(DOCTORS10).solve().score, 0
         self.since, self._seconds, self._started = np.inf, 0.0, time.perf_counter()
 
     def _on_rollout_start(self) -> None:
@@ -137,7 +146,7 @@ class _Streak(BaseCallback):
 
     def _on_training_end(self) -> None:
         self._seconds += time.perf_counter() - self._started
-        is_best = order_outcomes(DOCTORS10, order_from(self._scores, 10)).cost.mean < self._best + 1e-9
+        is_best = evaluate(DOCTORS10, self._policy).cost.mean < self._best + 1e-9
         self.since = min(self.since, self._seconds) if is_best else np.inf
         self._looked, self._started = self.model.num_timesteps, time.perf_counter()
 

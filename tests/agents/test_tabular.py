@@ -5,7 +5,8 @@ import pytest
 
 from rarediag.agents import make_agent
 from rarediag.agents.tabular import kernels
-from rarediag.envs.tables import TableEnv, exported
+from rarediag.envs.export import exported
+from rarediag.envs.tables import TableEnv
 from rarediag.model.benchmarks import BENCHMARKS
 from rarediag.model.mdp import TERMINAL, sample_scores
 from tests import truth

@@ -12,15 +12,16 @@ from rarediag.cohort.pathways import Cohort
 from rarediag.cohort.recovery import errors
 from rarediag.cohort.simulation import joined, random_referrals, simulate
 from rarediag.cohort.study import study
+from rarediag.evaluation.evaluate import evaluate
 from rarediag.evaluation.objective import Objective
-from rarediag.evaluation.outcomes import order_outcomes, stochastic_outcomes
+from rarediag.evaluation.orders import order_cost
 from rarediag.model import Disease, Rule, RuleScenario, load_scenario
 from rarediag.model.generate import random_scenario
 from rarediag.model.held_out import waiting_of
 from rarediag.planning.advice import option, planned_options
+from rarediag.planning.bounds import lower_bound
 from rarediag.planning.budget import Budget
-from rarediag.planning.orders.bounds import lower_bound
-from rarediag.planning.orders.planner import Planner
+from rarediag.planning.orders.planner import OrderPlanner
 
 DOCTORS5 = load_scenario("doctors5")
 # a! | a! | a b! | a b | a | b a c!   (! is a diagnosis)
@@ -43,8 +44,8 @@ def test_the_thesiss_estimators_by_hand():
     mle, dirichlet = (fit_network(SMALL, Estimator(name)) for name in ("mle", "dirichlet"))
     assert mle.hazards(*STEPS)[:, 0] == pytest.approx([2 / 5, 0, 0, 1 / 3, 1])
     assert dirichlet.hazards(*STEPS)[:, 0] == pytest.approx([3 / 7, 1 / 3, 1 / 2, 2 / 5, 1])
-    assert mle.wandering(np.array([0, 0b100])) == pytest.approx(np.array([[5 / 6, 1 / 6, 0], [0.5, 0.5, 0]]))
-    assert dirichlet.wandering(np.array([0]))[0] == pytest.approx([6 / 9, 2 / 9, 1 / 9])
+    assert mle.unguided(np.array([0, 0b100])) == pytest.approx(np.array([[5 / 6, 1 / 6, 0], [0.5, 0.5, 0]]))
+    assert dirichlet.unguided(np.array([0]))[0] == pytest.approx([6 / 9, 2 / 9, 1 / 9])
     assert mle.support(*STEPS).tolist() == [5, 1, 0, 2, 1]
 
 
@@ -78,8 +79,8 @@ def test_a_step_that_nobody_took_does_not_look_attractive():
         for o in ([0, 1, 3, 2], [1, 0, 3, 2])
     )
     cohort = joined(block for run in blocks for block in run)
-    assert Planner(fit_network(cohort, Estimator())).solve().order[0] == 0
-    assert Planner(fit_network(cohort, Estimator("dirichlet"))).solve().order[0] in (2, 3)
+    assert OrderPlanner(fit_network(cohort, Estimator())).solve().order[0] == 0
+    assert OrderPlanner(fit_network(cohort, Estimator("dirichlet"))).solve().order[0] in (2, 3)
 
 
 def test_censored_patients_with_no_name_enter_by_em():
@@ -93,21 +94,21 @@ def test_simulated_dropout_and_random_transitions():
     referrals = random_referrals(5, seed=3)
     cohort = joined(simulate(DOCTORS5, referrals, 100_000, 0, dropout=0.3))
     assert np.bincount(cohort.specialist[cohort.starts]) / 100_000 == pytest.approx(
-        referrals(np.array([0]))[0], abs=0.005
+        referrals.chances(np.array([0]))[0], abs=0.005
     )
     assert np.mean(cohort.length[~cohort.diagnosing[cohort.starts]] == 1) == pytest.approx(0.3, abs=0.005)
-    truth = stochastic_outcomes(DOCTORS5, referrals).cost.mean
+    truth = evaluate(DOCTORS5, referrals).cost.mean
     assert waiting_of(validation.kaplan_meier(cohort.length, cohort.diagnosed, 4)).sum() == pytest.approx(
         truth, rel=0.01
     )
-    assert not np.allclose(referrals(np.array([0])), random_referrals(5, seed=4)(np.array([0])))
+    assert not np.allclose(referrals.chances(np.array([0])), random_referrals(5, seed=4).chances(np.array([0])))
 
 
 @pytest.mark.parametrize("objective", [Objective(), Objective(1.5), Objective(cvar=0.3)])
 def test_planning_on_a_fitted_network_agrees_with_brute_force(objective):
     network = fit_network(log_of(random_scenario(4, 5, 3, "once"), 3000, dropout=0.1), Estimator())
-    best = min(objective.score(order_outcomes(network, order).cost) for order in permutations(range(5)))
-    plan = Planner(network).solve(objective, budget=Budget(600))
+    best = min(objective.score(order_cost(network, order)) for order in permutations(range(5)))
+    plan = OrderPlanner(network).solve(objective, budget=Budget(600))
     assert (plan.score, plan.proven) == (pytest.approx(best), True)
     assert 1 < lower_bound(network, objective) <= best
     rest = min(objective.score(option(network, [3, 1], order).remaining) for order in permutations([0, 2, 4]))
@@ -128,7 +129,7 @@ def test_stored_trees_predict_as_lightgbm_does():
 def test_the_verdict_on_a_real_gain_and_on_noise():
     cohort = log_of(DOCTORS5, 8000, dropout=0.08, naming="none")
     summary = study(cohort, Estimator()).summary
-    true_plan = order_outcomes(DOCTORS5, DOCTORS5.indices(summary["order"])).cost.mean
+    true_plan = order_cost(DOCTORS5, DOCTORS5.indices(summary["order"])).mean
     assert summary["plan"]["mean"] == pytest.approx(true_plan, rel=0.05)
     assert 0 < summary["gain"]["low"] < 4.064523 - true_plan < summary["gain"]["high"]
     orders = np.random.default_rng(1).random((8000, 5)).argsort(axis=1)
@@ -179,4 +180,4 @@ def test_pgmpy_reads_the_network_and_infers_the_same():
     model = BIFReader(string=bif_text(scenario, referrals)).get_model()
     assert model.check_model()
     inferred = [VariableElimination(model).query([f"Diagnosed{k}"], show_progress=False).values[1] for k in range(1, 5)]
-    assert inferred == pytest.approx(stochastic_outcomes(scenario, referrals).by_consultation.cumsum(), abs=1e-9)
+    assert inferred == pytest.approx(evaluate(scenario, referrals).by_consultation.cumsum(), abs=1e-9)

@@ -54,6 +54,7 @@ def test_evaluate_a_typed_order(rarediag, summary):
     rarediag(f"evaluate env=doctors5 order={ORDER} cvar=0.25 out=a")
     assert summary("a")["cost"] == pytest.approx(
         {"mean": 3.2672, "variance": 2.180871, "std": 2.180871**0.5, "median": 4, "p90": 5, "cvar": 4.983467}
+        | {"exact": True}
     )
     assert summary("a")["last_rule_share"] == pytest.approx((0.2**2 + 0.4**4 * 0.1 + 0.8**4) / 3)
     assert pd.read_csv("a/diseases.csv")["disease"].tolist() == list(DOCTORS5.diseases)

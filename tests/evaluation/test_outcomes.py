@@ -3,14 +3,14 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from rarediag.evaluation import outcomes
 from rarediag.evaluation.distribution import Distribution
+from rarediag.evaluation.evaluate import evaluate
 from rarediag.evaluation.objective import Objective
-from rarediag.evaluation.outcomes import last_rule_shares, order_outcomes, stochastic_outcomes
-from rarediag.model import load_scenario
+from rarediag.model import Order, load_scenario
 from rarediag.model.generate import random_scenario
+from rarediag.model.policy import Wandering
 from rarediag.model.sets import members, set_of
-from rarediag.planning.assessment import Yardstick
+from rarediag.planning.yardstick import Yardstick
 from tests import truth
 
 KNOWN_ORDER = ["oncologist", "cardiologist", "neurologist", "dermatologist", "radiologist"]
@@ -19,15 +19,15 @@ KNOWN_ORDER = ["oncologist", "cardiologist", "neurologist", "dermatologist", "ra
 def test_an_order_worked_by_hand():
     scenario = load_scenario("doctors5")
     order = scenario.indices(KNOWN_ORDER)
-    shares = order_outcomes(scenario, order).by_consultation
+    shares = evaluate(scenario, Order(order)).by_consultation
     assert shares == pytest.approx([0.2, 0.146667, 0.085333, 0.322133, 0.245867], abs=1e-6)
-    assert last_rule_shares(scenario, order) == pytest.approx([0.2**2, 0.4**4 * 0.1, 0.8**4])
+    assert evaluate(scenario, Order(order)).by_disease.unexplained == pytest.approx([0.2**2, 0.4**4 * 0.1, 0.8**4])
 
 
 @pytest.mark.parametrize(("name", "moments"), [("doctors5", (4.064523, 1.484160)), ("doctors10", (7.700315, 4.535253))])
 def test_uniform_wandering(name, moments):
     scenario = load_scenario(name)
-    cost = stochastic_outcomes(scenario, scenario.wandering).cost
+    cost = evaluate(scenario, scenario.wandering).cost
     assert (cost.mean, cost.variance) == pytest.approx(moments, abs=1e-6)
 
 
@@ -46,19 +46,18 @@ def test_a_stochastic_policy_is_the_mixture_of_its_orders(seed):
         costs.append(np.cumsum(scenario.costs[list(order)]))
         shares.append(chance * truth.diagnosed_at(scenario, order))
     costs, shares = np.concatenate(costs), np.hstack(shares)
-    found = stochastic_outcomes(scenario, referrals)
+    found = evaluate(scenario, Wandering(referrals))
     assert (found.cost.mean, found.cost.variance) == pytest.approx(truth.moments(costs, shares.sum(axis=0)))
-    assert found.by_disease == pytest.approx(shares @ costs / scenario.prevalence)
+    assert found.by_disease.mean == pytest.approx(shares @ costs / scenario.prevalence)
 
 
-def test_sampled_orders_stand_in_for_a_large_scenario(monkeypatch):
+def test_sampled_orders_stand_in_for_a_large_scenario():
     scenario = random_scenario(1, 9, 7)
-    exact = stochastic_outcomes(scenario, scenario.wandering)
-    monkeypatch.setattr(outcomes, "MAX_EXACT_SPECIALISTS", 8)
-    sampled = stochastic_outcomes(scenario, scenario.wandering)
-    assert (exact.exact, sampled.exact) == (True, False)
+    exact = evaluate(scenario, scenario.wandering)
+    sampled = evaluate(scenario, scenario.wandering, work=1.5e5)
+    assert (exact.cost.exact, sampled.cost.exact) == (True, False)
     assert (sampled.cost.mean, sampled.cost.variance) == pytest.approx((exact.cost.mean, exact.cost.variance), rel=0.02)
-    assert sampled.by_disease == pytest.approx(exact.by_disease, rel=0.02)
+    assert sampled.by_disease.mean == pytest.approx(exact.by_disease.mean, rel=0.02)
 
 
 def test_risk_measures_by_hand():
@@ -75,15 +74,13 @@ def test_risk_measures_by_hand():
 def test_which_penalised_optima_only_make_patients_wait(name, dominated):
     yardstick = Yardstick(load_scenario(name))
     objectives = [Objective(alpha) for alpha in (0, 0.5, 1, 1.5, 2, 3)]
-    assert [
-        o.alpha for o in objectives if yardstick.summary(yardstick.optimum(o).order, o, 0.1)["dominated"]
-    ] == dominated
+    assert [o.alpha for o in objectives if yardstick.assess(yardstick.optimum(o).policy, o, 0.1).dominated] == dominated
 
 
 def test_the_table_by_disease():
     scenario = load_scenario("doctors5")
     order = scenario.indices(KNOWN_ORDER)
-    table = Yardstick(scenario).by_disease(order)
+    table = Yardstick(scenario).by_disease(Order(order))
     moments = [truth.moments(np.arange(1, 6), 3 * row) for row in truth.diagnosed_at(scenario, order)]
     np.testing.assert_allclose(np.c_[table["mean"], np.square(table["std"])], moments)
     assert table["p90"] == [5, 3, 5]

@@ -67,7 +67,7 @@ def test_a_file_as_people_save_it_gives_the_same_scenario(load, content):
         ("prevalence: 3", "prevalance: 3", "did you mean 'prevalence'"),
         ("name: two", "name: one", "two diseases are named 'one'"),
         ("[médecin, onc", "[Oncologist, onc", "listed twice"),
-        ("costs:", "format: 2\ncosts:", "upgrade"),
+        ("costs:", "format: 3\ncosts:", "upgrade"),
         ("costs:", "draw: twice\ncosts:", "unknown draw"),
         ("{radiologist: 2.5}", "{radiologist: 2.5", "not valid YAML"),
         (

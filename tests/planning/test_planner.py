@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 
 from rarediag.evaluation.objective import Objective
-from rarediag.evaluation.outcomes import order_outcomes
+from rarediag.evaluation.orders import order_cost
 from rarediag.model import Disease, Rule, RuleScenario, load_scenario
 from rarediag.model.generate import random_scenario
+from rarediag.planning.bounds import lower_bound
 from rarediag.planning.budget import Budget
-from rarediag.planning.orders.bounds import lower_bound
 from rarediag.planning.orders.heuristics import greedy_order, improve, most_needed_order
-from rarediag.planning.orders.planner import Planner
+from rarediag.planning.orders.planner import OrderPlanner
+from rarediag.planning.planner import Planner
 from tests import truth
 
 PATIENT = 600  # seconds: a test must not depend on how long compiling takes
@@ -37,7 +38,7 @@ OBJECTIVES = [Objective(), Objective(0.7), Objective(3.0), Objective(cvar=0.1), 
     ],
 )
 def test_optima_found_by_enumerating_every_order(name, draw, alpha, expected):
-    plan = Planner(load_scenario(name, draw)).solve(Objective(alpha), budget=Budget(PATIENT))
+    plan = OrderPlanner(load_scenario(name, draw)).solve(Objective(alpha), budget=Budget(PATIENT))
     assert (plan.score, plan.cost.mean, plan.cost.variance) == pytest.approx(expected, abs=1e-6)
     assert plan.proven
 
@@ -52,26 +53,26 @@ def test_optima_found_by_enumerating_every_order(name, draw, alpha, expected):
     ],
 )
 def test_best_cvar(name, worst, expected):
-    plan = Planner(load_scenario(name)).solve(Objective(cvar=worst), budget=Budget(PATIENT))
+    plan = OrderPlanner(load_scenario(name)).solve(Objective(cvar=worst), budget=Budget(PATIENT))
     assert plan.score == pytest.approx(expected, abs=1e-6)
 
 
 def test_unequal_costs():
     equal = load_scenario("doctors5")
-    plan = Planner(RuleScenario(equal.specialists, [1, 1, 1, 2.5, 3], equal.entries)).solve(budget=Budget(PATIENT))
+    plan = OrderPlanner(RuleScenario(equal.specialists, [1, 1, 1, 2.5, 3], equal.entries)).solve(budget=Budget(PATIENT))
     assert (plan.cost.mean, plan.cost.variance) == pytest.approx((5.0896, 6.317039), abs=1e-6)
 
 
 @pytest.mark.parametrize(("name", "points"), [("doctors5", 13), ("doctors10", 21)])
 def test_size_of_the_frontier(name, points):
-    frontier = Planner(load_scenario(name)).frontier(Budget(PATIENT))
+    frontier = OrderPlanner(load_scenario(name)).frontier(Budget(PATIENT))
     assert (len(frontier.points), frontier.complete) == (points, True)
 
 
 @pytest.mark.parametrize("seed", range(120))
 def test_plans_bounds_and_frontier_agree_with_brute_force(seed):
     scenario = truth.awkward_scenario(seed)
-    planner = Planner(scenario)
+    planner = OrderPlanner(scenario)
     first = [scenario.n - 1] if seed % 5 == 0 else []
     orders = list(truth.every_order(scenario, first))
     means, variances = np.array([truth.moments(*order) for order in orders]).T
@@ -96,22 +97,26 @@ def test_plans_bounds_and_frontier_agree_with_brute_force(seed):
 @pytest.mark.parametrize("objective", OBJECTIVES)
 def test_a_search_cut_short_gives_a_valid_bound(draw, objective):
     scenario = random_scenario(3, 12, 9, draw)
-    best = Planner(scenario).solve(objective, budget=Budget(PATIENT))
-    hurried = [Planner(scenario).solve(objective, budget=Budget(s, clock=False)) for s in (0, 5e-4, 0.016, 0.04)]
+    best = OrderPlanner(scenario).solve(objective, budget=Budget(PATIENT))
+    hurried = [OrderPlanner(scenario).solve(objective, budget=Budget(s, clock=False)) for s in (0, 5e-4, 0.016, 0.04)]
     assert not hurried[0].proven
     for plan in hurried:
-        assert 0 < plan.lower_bound <= best.score * (1 + 1e-9) <= plan.score * (1 + 2e-9)
+        assert 0 < Planner(scenario).lower_bound(plan, objective) <= best.score * (1 + 1e-9) <= plan.score * (1 + 2e-9)
         assert not plan.proven or plan.score == pytest.approx(best.score)
 
 
 @pytest.mark.parametrize("draw", ["per_visit", "once"])
 def test_too_many_specialists_to_prove(draw):
     scenario = random_scenario(0, 30, 40, draw)
-    plan = Planner(scenario).solve(first=[7, 3], budget=Budget(0.3, clock=False))
+    plan = OrderPlanner(scenario).solve(first=[7, 3], budget=Budget(0.3, clock=False))
     assert not plan.proven
     assert plan.order[:2] == [7, 3]
-    assert plan.lower_bound < plan.score < order_outcomes(scenario, greedy_order(scenario, [7, 3])).cost.mean
-    assert not Planner(scenario).frontier(Budget(0.1, clock=False)).complete
+    assert (
+        Planner(scenario).lower_bound(plan, Objective())
+        < plan.score
+        < order_cost(scenario, greedy_order(scenario, [7, 3])).mean
+    )
+    assert not OrderPlanner(scenario).frontier(Budget(0.1, clock=False)).complete
 
 
 @pytest.mark.parametrize("objective", OBJECTIVES)

@@ -7,6 +7,7 @@ from rarediag.algorithms import algorithm_names
 from rarediag.commands import job
 from rarediag.errors import Stopped, UserError
 from rarediag.files.arrays import read_arrays, write_arrays
+from rarediag.model.patients import quiet_path
 from rarediag.runs import training
 from rarediag.runs.loading import load_policy
 from rarediag.stats import bootstrap_interval, trailing_mean
@@ -51,8 +52,8 @@ def test_a_stored_policy_gives_its_order_with_no_unpickling(algo, trained, summa
     folder = trained(algo)
     for name in "torch.load", "cloudpickle.loads":
         monkeypatch.setattr(name, None)
-    policy = load_policy(folder)
-    assert [policy.specialists[i] for i in policy.order()] == summary(folder)["order"]
+    policy, scenario = load_policy(folder)
+    assert scenario.names(quiet_path(scenario, policy)) == summary(folder)["order"]
 
 
 def test_an_array_file_reads_back_and_notices_any_damage(tmp_path):

@@ -9,6 +9,7 @@ import pytest
 
 from rarediag.files import store, versions
 from rarediag.files.arrays import read_arrays
+from rarediag.model.patients import quiet_path
 from rarediag.runs.loading import load_policy
 
 STORED = Path(__file__).parent / "format1"
@@ -18,10 +19,10 @@ BEGUN = "train env=doctors5 steps=3072 evaluation.points=6"
 @pytest.mark.parametrize("algo", ["qrdqn_var", "ppo", "qlearning"])
 def test_a_stored_run_opens(rarediag, summary, algo):
     shutil.copytree(STORED / algo, "run")
-    policy = load_policy("run")
-    assert [policy.specialists[i] for i in policy.order()] == summary("run")["order"]
+    policy, scenario = load_policy("run")
+    assert scenario.names(quiet_path(scenario, policy)) == summary("run")["order"]
     rarediag("evaluate run=run out=again")
-    assert summary("again")["cost"] == pytest.approx(summary("run")["cost"])
+    assert summary("again")["cost"] == pytest.approx(summary("run")["cost"] | {"exact": True})
     assert "Final policies" in rarediag("report run=run").out
 
 

@@ -18,13 +18,14 @@ from rarediag.agents.policy.agent import OnPolicyAgent
 from rarediag.agents.policy.episodes import Episodes, sums_to_go, whole_episodes
 from rarediag.agents.policy.losses import legal_logits, log_chances_and_entropy
 from rarediag.agents.policy.rollouts import Batch
+from rarediag.agents.referrals import AgentPolicy
 from rarediag.agents.value.losses import quantile_gradient, quantile_loss
 from rarediag.agents.value.network import even_levels
 from rarediag.errors import UserError
-from rarediag.evaluation.outcomes import order_outcomes
-from rarediag.model.sets import members, order_from
+from rarediag.evaluation.evaluate import evaluate
 
 _LEVELS = even_levels(32)  # of the critic
+_CHECK_WORK = 3e6  # for the outcomes of a tree after each update; beyond it they are sampled
 _LEAST_SLACK = 0.02  # below this the logarithm goes on as its tangent, so that it is never undefined
 
 
@@ -154,9 +155,8 @@ class BarrierPPO(OnPolicyAgent, PPO):
 
     def _keep_if_best(self, bound: float) -> None:
         assert self.env is not None
-        scenario = self.env.get_attr("scenario", 0)[0]
-        order = order_from(lambda seen: self.policy.scores(members(seen, scenario.n).view(np.int8)), scenario.n)
-        cost = order_outcomes(scenario.merged[0], order).cost
+        scenario, encoder = (self.env.get_attr(name, 0)[0] for name in ("scenario", "encoder"))
+        cost = evaluate(scenario, AgentPolicy(self.policy, encoder), _CHECK_WORK).cost
         rank = [max(cost.variance, bound), cost.mean]
         if not self._kept or rank <= self._kept["rank"]:
             self._kept = {"rank": rank, "weights": self.weights()}

@@ -12,12 +12,12 @@ from rarediag.agents.tabular import kernels
 from rarediag.agents.tabular.kernels import Memory, UpdateRule
 from rarediag.agents.tabular.numbering import Numbering
 from rarediag.agents.traits import Traits, as_masks, masked
+from rarediag.envs.encoder import Encoder
+from rarediag.envs.export import StateNumbers, exported
 from rarediag.envs.masks import stacked, told_mask
-from rarediag.envs.tables import exported
 from rarediag.errors import UserError
 from rarediag.model import Scenario
 from rarediag.model.mdp import TERMINAL, Mdp
-from rarediag.model.sets import pack
 
 _SLICE = 20_000  # steps between two looks at the monitor
 _RUNAWAY = 1e100  # TD errors this large will overflow
@@ -33,6 +33,8 @@ class TabularAgent:
 
     def __init__(self, env: Any, seed: int | None) -> None:
         self.env: Any = exported(env) if isinstance(env, Scenario) else env
+        if isinstance(env, Scenario):
+            self._encoder, self._numbers = Encoder(env), StateNumbers(env)
         self.policy = self
         self._rng = np.random.default_rng(seed)
         if isinstance(self.env, Mdp):
@@ -153,7 +155,7 @@ class TabularAgent:
     def _states(self, observations: np.ndarray) -> np.ndarray:
         if not isinstance(self.env, Mdp):
             return self._numbering.of(observations)
-        return pack(observations) if observations.ndim == 2 else observations
+        return self._numbers.of(self._encoder.history(observations)) if observations.ndim == 2 else observations
 
     def returns(self, observations: np.ndarray) -> np.ndarray:
         """Means alone, (batch, actions, 1): a posterior's spread is doubt about the mean, not a spread of outcomes."""

@@ -4,13 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rarediag.evaluation.loss import Loss
 from rarediag.evaluation.objective import TIE, Objective
-from rarediag.evaluation.outcomes import survival
+from rarediag.evaluation.orders import survival
 from rarediag.model import Scenario
 from rarediag.model.sets import set_of, sets_before
 from rarediag.planning.budget import Budget
 
 FRUITLESS_RESTARTS = 12
+
+
+def order_work(scenario: Scenario) -> float:
+    """What it takes to follow one order."""
+    return 2 * scenario.n * scenario.hazard_work
 
 
 def greedy_order(scenario: Scenario, first: Sequence[int] = ()) -> list[int]:
@@ -32,31 +38,33 @@ def most_needed_order(scenario: Scenario) -> list[int]:
 def improve(scenario: Scenario, objective: Objective, order: list[int], fixed: int, budget: Budget) -> list[int]:
     """Iterated local search from `order`, whose first `fixed` visits stay. The result is never worse."""
     rng = np.random.default_rng(0)
-    best, best_score = _descend(scenario, objective, order, fixed, budget)
+    best, best_score = descend(scenario, scenario.prevalence, objective, order, fixed, budget)
     fruitless = 0
     while fruitless < FRUITLESS_RESTARTS and scenario.n - fixed > 2 and budget.left > 0:
         # Swap two neighbouring blocks: specialists that a rule needs together only pay off when moved together.
         a, b, c = np.sort(rng.choice(np.arange(fixed, scenario.n + 1), 3, replace=False))
-        order, score = _descend(scenario, objective, best[:a] + best[b:c] + best[a:b] + best[c:], fixed, budget)
+        order, score = descend(
+            scenario, scenario.prevalence, objective, best[:a] + best[b:c] + best[a:b] + best[c:], fixed, budget
+        )
         fruitless += 1
         if score < best_score * (1 - TIE):
             best, best_score, fruitless = order, score, 0
     return best
 
 
-def _descend(
-    scenario: Scenario, objective: Objective, order: list[int], fixed: int, budget: Budget
+def descend(
+    scenario: Scenario, weights: np.ndarray, objective: Objective | Loss, order: list[int], fixed: int, budget: Budget
 ) -> tuple[list[int], float]:
-    """Move one specialist at a time to their best place, until no move helps."""
-    score = float(objective.scores(scenario.costs[order], survival(scenario, order)[:-1] @ scenario.prevalence))
-    work = scenario.n * (len(scenario.diseases) * (6 + scenario.n / 6) + 2000)
+    """Move one specialist at a time to their best place, until no move helps. `weights` are the diseases' shares."""
+    score = float(objective.scores(scenario.costs[order], survival(scenario, order)[:-1] @ weights))
+    work = 3 * order_work(scenario) + scenario.n * (len(scenario.diseases) * scenario.n / 6 + 2000)
     improved = True
     while improved:
         improved = False
         for moved in order[fixed:]:
             if not budget.grant(work):
                 return order, score
-            orders, waiting = _insertions(scenario, [i for i in order if i != moved], moved)
+            orders, waiting = _insertions(scenario, weights, [i for i in order if i != moved], moved)
             scores = objective.scores(scenario.costs[orders], waiting)
             place = fixed + int(scores[fixed:].argmin())
             if scores[place] < score * (1 - TIE):
@@ -64,14 +72,16 @@ def _descend(
     return order, score
 
 
-def _insertions(scenario: Scenario, others: list[int], moved: int) -> tuple[np.ndarray, np.ndarray]:
+def _insertions(
+    scenario: Scenario, weights: np.ndarray, others: list[int], moved: int
+) -> tuple[np.ndarray, np.ndarray]:
     """The n orders that put `moved` among `others`, and the share who need each of their visits: two (n, n).
 
     They share their sets, so 3n hazards a disease serve them all.
     """
     n = scenario.n
     seen = sets_before([*others, moved])
-    before = scenario.prevalence * survival(scenario, others)
+    before = weights * survival(scenario, others)
     after = before * (1 - scenario.hazards(seen, np.full(n, moved)))
     missed_later = 1 - scenario.hazards(seen[:-1] | 1 << moved, np.array(others, dtype=np.int64))
     waiting = np.tile(before.sum(axis=1), (n, 1))

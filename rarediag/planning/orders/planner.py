@@ -2,22 +2,22 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from rarediag.evaluation.distribution import Distribution
-from rarediag.evaluation.objective import MEAN, TIE, Objective
-from rarediag.evaluation.outcomes import order_outcomes
-from rarediag.model import RuleScenario, Scenario
+from rarediag.evaluation.loss import Loss
+from rarediag.evaluation.objective import MEAN, Objective
+from rarediag.evaluation.orders import order_cost
+from rarediag.model import Order, RuleScenario, Scenario
 from rarediag.model.sets import sets_before
 from rarediag.planning.budget import Budget
-from rarediag.planning.hull import Corner, hull_corners
 from rarediag.planning.orders import search, set_dp, set_tables
-from rarediag.planning.orders.bounds import lower_bound
-from rarediag.planning.orders.heuristics import greedy_order, improve, most_needed_order
+from rarediag.planning.orders.heuristics import greedy_order, improve, most_needed_order, order_work
+from rarediag.planning.plan import Frontier, Plan, unbeaten
+from rarediag.planning.targets import Corner, search_corners
 
 SECONDS = 8.0
 MAX_SET_SPECIALISTS = 24  # 25 bytes a set: 420 MB
@@ -29,27 +29,12 @@ class Candidate(NamedTuple):
     order: list[int]
     cost: Distribution
 
-
-@dataclass(frozen=True)
-class Plan:
-    """`lower_bound` holds for every order with the same opening, and equals `score` when the plan is proven."""
-
-    order: list[int]
-    cost: Distribution
-    score: float
-    proven: bool
-    lower_bound: float
+    def as_plan(self, objective: Objective = MEAN, bound: float = 0.0) -> Plan:
+        return Plan(Order(self.order), self.order, self.cost, objective.score(self.cost), bound)
 
 
-class Frontier(NamedTuple):
-    """Orders by rising mean and falling variance. Unless `complete`, others may lie between them or beat them."""
-
-    points: list[Candidate]
-    complete: bool
-
-
-class Planner:
-    """Plans for one scenario. Its tables are built once, and serve every objective and opening."""
+class OrderPlanner:
+    """It takes each visit at its mean cost, and no patient strays. Its tables serve every objective and opening."""
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario.merged[0]
@@ -60,6 +45,10 @@ class Planner:
     def greedy(self) -> list[int]:
         return greedy_order(self.scenario)
 
+    @cached_property
+    def most_needed(self) -> list[int]:
+        return most_needed_order(self.scenario)
+
     def solve(
         self,
         objective: Objective = MEAN,
@@ -67,21 +56,21 @@ class Planner:
         budget: Budget | None = None,
         hints: Iterable[Sequence[int]] = (),
     ) -> Plan:
-        """The best order that opens with `first`. It is never worse than greedy, most needed first or any hint."""
+        """The best order that opens with `first`. It is never worse than any hint, and nor than greedy or most needed
+        first, unless an opening leaves no time to try them."""
         budget = budget or Budget(SECONDS)
-        if objective.max_variance is not None:
-            return self._within(objective, self.frontier(budget, hints))
-        greedy = greedy_order(self.scenario, first) if first else self.greedy
-        orders = [greedy, most_needed_order(self.scenario), *hints]
+        orders = list(hints)
+        if not first:
+            orders = [self.greedy, self.most_needed, *orders]
+        elif budget.grant(order_work(self.scenario) * self.scenario.n / 2) or not orders:
+            orders = [greedy_order(self.scenario, first), self.most_needed, *orders]
         best = self._best(objective, ([*first, *(i for i in order if i not in first)] for order in orders))
         found, bound = self._exact(objective, first, best, budget)
-        best = self._best(objective, [*found, best.order])
-        if bound == math.inf:
-            score = objective.score(best.cost)
-            return Plan(best.order, best.cost, score, True, score)
-        best = self._candidate(improve(self.scenario, objective, best.order, len(first), budget))
-        score = objective.score(best.cost)
-        return Plan(best.order, best.cost, score, False, min(score, max(bound, lower_bound(self.scenario, objective))))
+        if found:
+            best = self._best(objective, [*found, best.order])
+        if bound < math.inf and budget.operations > 4 * order_work(self.scenario):
+            best = self._candidate(improve(self.scenario, objective, best.order, len(first), budget))
+        return best.as_plan(objective, bound)
 
     def frontier(self, budget: Budget | None = None, hints: Iterable[Sequence[int]] = ()) -> Frontier:
         budget = budget or Budget(SECONDS)
@@ -91,13 +80,7 @@ class Planner:
             for i, alpha in enumerate((0.0, *FRONTIER_ALPHAS)):
                 share = 1 / (len(FRONTIER_ALPHAS) + 1 - i)
                 orders.append(self.solve(Objective(alpha), (), budget.part(share), orders[-8:]).order)
-        return Frontier(_unbeaten(map(self._candidate, orders)), complete)
-
-    def _within(self, objective: Objective, frontier: Frontier) -> Plan:
-        """The frontier's first point under the bound on the variance, or else its nearest. It takes no opening."""
-        order, cost = next((point for point in frontier.points if objective.allows(point.cost)), frontier.points[-1])
-        bound = cost.mean if frontier.complete else min(cost.mean, lower_bound(self.scenario, MEAN))
-        return Plan(order, cost, cost.mean, frontier.complete, bound)
+        return Frontier(unbeaten(self._candidate(order).as_plan() for order in orders), complete)
 
     def _exact(
         self, objective: Objective, first: Sequence[int], known: Candidate, budget: Budget
@@ -105,7 +88,7 @@ class Planner:
         """Orders worth a look, and a lower bound on the score of all others."""
         if len(first) >= self.scenario.n - 1:
             return [], math.inf
-        if (waiting := self._set_table(budget)) is not None:
+        if not objective.is_mixed and (waiting := self._set_table(budget)) is not None:
             return self._over_sets(waiting, objective, first, budget)
         if tables := self._search_tables(budget):
             verdict = (objective.score(known.cost), known.cost.mean, known.cost.variance)
@@ -117,16 +100,20 @@ class Planner:
     ) -> tuple[list[list[int]], float]:
         costs, work = self.scenario.costs, self.scenario.n * 2 ** (self.scenario.n - len(first) - 1)
 
-        def minimise(direction: tuple[float, float]) -> Corner:
-            tie = set_dp.MEAN_TOTAL if direction[1] else set_dp.SQUARE_TOTAL
-            order, cost = self._candidate(set_dp.best_order(waiting, costs, first, (*direction, 0.0), tie))
-            return Corner((cost.mean, cost.variance + cost.mean**2), direction, order)
+        orders = []
+
+        def minimise(loss: Loss) -> Corner:
+            of_mean, of_square, centre, _ = loss.terms
+            tie = set_dp.MEAN_TOTAL if of_square else set_dp.SQUARE_TOTAL
+            orders.append(set_dp.best_order(waiting, costs, first, (of_mean, of_square, 0.0), tie, centre=centre))
+            cost = self._candidate(orders[-1]).cost
+            return Corner(cost.mean, cost.variance, loss.target)
 
         if not budget.grant(work * (2 if objective.alpha else 1)):
             return [], 0.0
         if objective.alpha:
-            corners, bound = hull_corners(minimise, objective.alpha, lambda: budget.grant(work))
-            return [corner.order for corner in corners], bound
+            _, bound = search_corners(minimise, objective.alpha, lambda: budget.grant(work))
+            return orders, bound
         tie = set_dp.SQUARE_TOTAL if objective.is_mean else set_dp.MEAN_TOTAL
         return [set_dp.best_order(waiting, costs, first, set_dp.TAIL_TOTAL, tie, objective.worst_share)], math.inf
 
@@ -159,19 +146,8 @@ class Planner:
 
     def _candidate(self, order: list[int]) -> Candidate:
         if self._waiting is None:
-            return Candidate(order, order_outcomes(self.scenario, order).cost)
+            return Candidate(order, order_cost(self.scenario, order))
         return Candidate(order, Distribution.of_visits(self.scenario.costs[order], self._waiting[sets_before(order)]))
 
     def _best(self, objective: Objective, orders: Iterable[list[int]]) -> Candidate:
         return reduce(lambda a, b: b if objective.prefers(b.cost, a.cost) else a, map(self._candidate, orders))
-
-
-def _unbeaten(candidates: Iterable[Candidate]) -> list[Candidate]:
-    kept: list[Candidate] = []
-    for candidate in sorted(candidates, key=lambda c: c.cost.mean):
-        mean, variance = candidate.cost.mean, candidate.cost.variance
-        if not kept or variance < kept[-1].cost.variance - TIE * mean**2:
-            if kept and mean <= kept[-1].cost.mean * (1 + TIE):
-                kept.pop()
-            kept.append(candidate)
-    return kept

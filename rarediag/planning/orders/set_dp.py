@@ -8,7 +8,7 @@ from rarediag.compiled import inlined, kernel
 from rarediag.evaluation.objective import TIE
 from rarediag.model.sets import set_of
 
-# Weights on the three totals of `objective`: the mean, the mean square and the mean of the worst share.
+# Weights on the three totals of `objective`: the mean, the mean square about a centre, and the mean of the worst share.
 Weights = tuple[float, float, float]
 MEAN_TOTAL: Weights = (1.0, 0.0, 0.0)
 SQUARE_TOTAL: Weights = (0.0, 1.0, 0.0)
@@ -18,10 +18,16 @@ MAX_LABELS = 5_000_000
 
 
 def best_order(
-    waiting: np.ndarray, costs: np.ndarray, first: Sequence[int], goal: Weights, tie: Weights, worst_share: float = 1.0
+    waiting: np.ndarray,
+    costs: np.ndarray,
+    first: Sequence[int],
+    goal: Weights,
+    tie: Weights,
+    worst_share: float = 1.0,
+    centre: float = 0.0,
 ) -> list[int]:
     """The order that opens with `first` and minimises the `goal` total, and among equals the `tie` total."""
-    choices, _ = _backward(waiting, costs, set_of(first), goal, tie, float(worst_share))
+    choices, _ = _backward(waiting, costs, set_of(first), goal, tie, float(worst_share), float(centre))
     order = list(first)
     while len(order) < len(costs):
         order.append(int(choices[set_of(order)]))
@@ -30,7 +36,7 @@ def best_order(
 
 def least_to_come(waiting: np.ndarray, costs: np.ndarray, worst_share: float) -> np.ndarray:
     """The least that the visits after each set can add to the mean of the worst share: (2ⁿ,)."""
-    return _backward(waiting, costs, 0, TAIL_TOTAL, MEAN_TOTAL, float(worst_share))[1]
+    return _backward(waiting, costs, 0, TAIL_TOTAL, MEAN_TOTAL, float(worst_share), 0.0)[1]
 
 
 def frontier_orders(waiting: np.ndarray, costs: np.ndarray) -> list[list[int]] | None:
@@ -47,13 +53,17 @@ def frontier_orders(waiting: np.ndarray, costs: np.ndarray) -> list[list[int]] |
 
 
 @inlined
-def _added(weights: Weights, cost: float, spent: float, share: float, tail_share: float) -> float:
-    return cost * (share * (weights[0] + weights[1] * (2 * spent + cost)) + weights[2] * tail_share)
+def _added(
+    weights: Weights, cost: float, offset: float, tail_share: float, waiting: np.ndarray, seen: int, reached: int
+) -> float:
+    """What one visit adds. The square counts where a pathway ends, so that no large terms cancel."""
+    added = cost * (weights[0] * waiting[seen] + weights[2] * tail_share)
+    return added + weights[1] * (waiting[seen] - waiting[reached]) * (offset + cost) ** 2 if weights[1] else added
 
 
 @kernel
 def _backward(
-    waiting: np.ndarray, costs: np.ndarray, start: int, goal: Weights, tie: Weights, worst_share: float
+    waiting: np.ndarray, costs: np.ndarray, start: int, goal: Weights, tie: Weights, worst_share: float, centre: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each superset of `start`, the best next specialist and the goal total still to come."""
     n = len(costs)
@@ -62,19 +72,19 @@ def _backward(
     for seen in range((1 << n) - 2, -1, -1):
         if start & ~seen:
             continue
-        spent = 0.0
+        offset = -centre  # of the cost so far
         for i in range(n):
-            spent += costs[i] * (seen >> i & 1)
-        share, tail_share = waiting[seen], min(waiting[seen] / worst_share, 1.0)
+            offset += costs[i] * (seen >> i & 1)
+        tail_share = min(waiting[seen] / worst_share, 1.0)
         best, best_tie = np.inf, np.inf
         unseen = ~seen & ((1 << n) - 1)
         while unseen:
             bit = unseen & -unseen
             unseen ^= bit
             i = _POSITIONS[bit % len(_POSITIONS)]
-            value = goals[seen | bit] + _added(goal, costs[i], spent, share, tail_share)
+            value = goals[seen | bit] + _added(goal, costs[i], offset, tail_share, waiting, seen, seen | bit)
             if value - TIE * abs(value) <= best:
-                value_tie = ties[seen | bit] + _added(tie, costs[i], spent, share, tail_share)
+                value_tie = ties[seen | bit] + _added(tie, costs[i], offset, tail_share, waiting, seen, seen | bit)
                 if value + TIE * abs(value) < best or value_tie < best_tie * (1 - TIE):
                     best, best_tie, choices[seen] = value, value_tie, i
         goals[seen], ties[seen] = best, best_tie

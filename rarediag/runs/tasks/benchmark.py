@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from rarediag.agents.learner import Learner
+from rarediag.agents.limits import finite_scores
 from rarediag.envs.tables import TableEnv
 from rarediag.model.benchmarks import BENCHMARKS
 from rarediag.model.mdp import sample_scores
 from rarediag.planning.dynamic_programming import policy_iteration, score_moments
 from rarediag.runs.folder import Settings
-from rarediag.runs.policy import finite_scores
 from rarediag.runs.tasks.task import Measurement, Task
 
 

@@ -8,11 +8,11 @@ import gymnasium
 import numpy as np
 
 from rarediag.agents.learner import Learner
+from rarediag.agents.limits import finite_scores
 from rarediag.agents.tabular.numbering import Numbering
 from rarediag.envs.masks import stacked, told_mask
 from rarediag.envs.replayable import Replayable, make_gym
 from rarediag.runs.folder import Settings
-from rarediag.runs.policy import finite_scores
 from rarediag.runs.tasks.task import Measurement, Task
 
 

@@ -6,23 +6,25 @@ from typing import Any
 import numpy as np
 
 from rarediag.agents.learner import Learner
-from rarediag.envs.spaces import SeenSet
-from rarediag.envs.tables import require_exportable
+from rarediag.agents.referrals import AgentPolicy
+from rarediag.envs.encoder import Encoder
+from rarediag.envs.export import require_exportable
 from rarediag.evaluation.distribution import DEFAULT_TAIL, Distribution
-from rarediag.evaluation.outcomes import fits_exactly, order_outcomes, stochastic_outcomes
-from rarediag.model import Scenario
-from rarediag.model.patients import sample_order, sample_pathways
-from rarediag.planning.assessment import Yardstick
+from rarediag.evaluation.evaluate import WORK, evaluate, exact_outcomes
+from rarediag.model import Order, Policy, Scenario
+from rarediag.model.patients import sample_costs, simplified
+from rarediag.planning.yardstick import Yardstick, baseline
 from rarediag.runs.folder import Settings
-from rarediag.runs.policy import Policy
 from rarediag.runs.tasks.task import Measurement, Task
+
+CURVE_WORK = 4 * WORK  # for the exact columns of a tree's curves, all points together
 
 
 class PathwayTask(Task):
     def __init__(self, settings: Settings, scenario: Scenario) -> None:
-        super().__init__(settings, SeenSet.of(scenario).q_range)
-        self.scenario, self._objective = scenario, settings.objective
-        self._known: tuple[list[int], Distribution] | None = None
+        self.scenario, self.encoder, self._objective = scenario, Encoder(scenario), settings.objective
+        super().__init__(settings, self.encoder.q_range)
+        self._known: tuple[list[int], Distribution | None] = [], None  # the last order, and its cost
         if self.algorithm.is_tabular:
             require_exportable(scenario)
 
@@ -33,28 +35,47 @@ class PathwayTask(Task):
 
         return BatchedPathways(self.scenario, self.settings.n_envs)
 
+    def policy(self, agent: Learner, samples: bool = False) -> AgentPolicy:
+        return AgentPolicy(agent.policy, self.encoder, samples)
+
     def measure(self, agent: Learner, rng: np.random.Generator, hint: Any) -> tuple[Measurement, Any]:
-        scenario, policy = self.scenario.merged[0], Policy(agent, self.scenario.specialists)
-        order = policy.revised(hint) if hint else policy.order()
-        if self._known is None or self._known[0] != order:
-            self._known = order, order_outcomes(scenario, order).cost
-        cost, patients = self._known[1], self.settings.evaluation.patients
-        score = self._objective.score(cost) if self._objective.allows(cost) else math.inf
-        if not self.samples(agent):
-            return Measurement(-sample_order(scenario, order, patients, rng), -cost.mean, cost.variance, score), order
-        rewards = -sample_pathways(scenario, policy.referrals, patients, rng).cost
-        if not fits_exactly(scenario):
-            return Measurement(rewards, score=score), order
-        cost = stochastic_outcomes(scenario, policy.referrals).cost
-        return Measurement(rewards, -cost.mean, cost.variance, score), order
+        """The hint is the last order."""
+        scenario = self.scenario.merged[0]
+        policy = simplified(scenario, self.policy(agent), hint or ())
+        hint = policy.specialists if isinstance(policy, Order) else None
+        cost = self._exact_cost(policy)
+        score = math.nan
+        if cost:
+            score = self._objective.score(cost) if self._objective.allows(cost) else math.inf
+        if self.samples(agent):
+            policy = self.policy(agent, samples=True)
+            cost = self._exact_cost(policy)
+        patients = self.settings.evaluation.patients
+        if cost and scenario.branches:  # the same as following them, and sooner
+            rewards = -rng.choice(cost.costs, patients, p=cost.shares)
+        else:
+            rewards = -sample_costs(scenario, policy, patients, rng)
+        return Measurement(rewards, *((-cost.mean, cost.variance) if cost else (math.nan, math.nan)), score), hint
+
+    def _exact_cost(self, policy: Policy) -> Distribution | None:
+        order = policy.specialists if isinstance(policy, Order) else []
+        if order and order == self._known[0]:
+            return self._known[1]
+        work = min(CURVE_WORK / self.settings.evaluation.points, WORK) if self.scenario.branches else WORK
+        outcomes = exact_outcomes(self.scenario, policy, work)
+        cost = outcomes.cost if outcomes else None
+        if order:
+            self._known = order, cost
+        return cost
 
     def summary(self, agent: Learner, last: Measurement) -> tuple[dict[str, Any], float]:
-        yardstick, policy = Yardstick(self.scenario), Policy(agent, self.scenario.specialists)
-        summary = yardstick.summary(order := policy.order(), self._objective, DEFAULT_TAIL)
+        policy = self.policy(agent)
+        assessment = Yardstick(self.scenario).assess(policy, self._objective, DEFAULT_TAIL)
         if self.samples(agent):
-            outcomes = stochastic_outcomes(self.scenario, policy.referrals)
-            summary["sampling"] = yardstick.baseline(outcomes, self._objective, DEFAULT_TAIL)
-        if (learned := policy.learned_costs(0)) is not None:
-            start = learned[order[0]]
+            cost = evaluate(self.scenario, self.policy(agent, samples=True)).cost
+            assessment = assessment.but(sampling=baseline(cost, self._objective, DEFAULT_TAIL))
+        summary = assessment.record()
+        if not policy.is_actor:
+            start = policy.learned_costs(self.scenario.blank())[0, self.scenario.indices(assessment.order)[0]]
             summary["learned"] = {"mean": start.mean(), "variance": start.var() if len(start) > 1 else None}
-        return summary, summary["optimum"]["score"]
+        return summary, assessment.optimum.score

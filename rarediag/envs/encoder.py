@@ -1,0 +1,54 @@
+"""What an agent sees of a history. Features, legal actions and keys are three separate things."""
+
+import numpy as np
+from gymnasium import spaces
+
+from rarediag.envs.spaces import SeenSet
+from rarediag.model import History, Scenario
+from rarediag.model.sets import MAX_SPECIALISTS, members, pack, scramble
+
+
+class Encoder:
+    """Features are flags for the specialists seen, then flags for the signs found and, if asked for, the cost so far.
+
+    `reward_unit` is the size of a typical reward, in which networks measure them, so that one set of defaults serves
+    costs in days or in euros. `q_range` bounds any action's value, for priors.
+    """
+
+    def __init__(self, scenario: Scenario, observe_cost: bool = False) -> None:
+        self.n, self.signs, self.observe_cost = scenario.n, len(scenario.signs), observe_cost
+        self.reward_unit = float(scenario.costs.mean())
+        self.q_range = (-self.n * float(scenario.visit_costs.highest.mean()), 0.0)
+
+    @property
+    def space(self) -> spaces.Space:
+        flags = self.n + self.signs
+        if self.observe_cost:
+            return spaces.Box(0, 1, (flags + 1,), np.float32)
+        return spaces.MultiBinary(flags) if self.signs else SeenSet(self.n, self.reward_unit)
+
+    def features(self, history: History) -> np.ndarray:
+        """(patients, features). The cost so far is a share of the most that a pathway can cost."""
+        flags = members(history.seen, self.n)
+        if self.signs:
+            flags = np.concatenate([flags, history.found], axis=1)
+        if self.observe_cost:
+            return np.column_stack([flags, history.spent / -self.q_range[0]]).astype(np.float32)
+        return flags.view(np.int8)
+
+    def legal(self, observations: np.ndarray) -> np.ndarray:
+        return observations[..., : self.n] == 0
+
+    def keys(self, observations: np.ndarray) -> np.ndarray:
+        """A number from 0 to 2⁶³ for each observation. Unless the flags fit in it, it is a hash."""
+        if observations.shape[1] <= MAX_SPECIALISTS and not self.observe_cost:
+            return pack(observations)
+        bits = observations.astype(np.float32).view(np.uint32).astype(np.int64)
+        return (scramble(bits | np.arange(bits.shape[1]) << 32).sum(axis=1) >> np.uint64(1)).astype(np.int64)
+
+    def history(self, observations: np.ndarray) -> History:
+        """As much of it as the flags tell: neither the order of the visits nor their cost."""
+        found = observations[:, self.n : self.n + self.signs] != 0
+        history = History.before_any_visit(self.n, found)
+        history.seen[:] = pack(observations[:, : self.n])
+        return history

@@ -1,0 +1,127 @@
+"""Any policy as a tree that a person can read: its likeliest branches, for patients who heed every referral."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+
+from rarediag.model import History, Policy, Scenario
+from rarediag.rows import distinct_rows, significant
+
+MOST_BRANCHES = 400
+SMALLEST_SHARE = 0.001
+LEADING_DISEASES = 3
+
+
+@dataclass
+class Branch:
+    """Patients with the same findings and the same next referral. Shares are of all patients."""
+
+    found: list[str]  # at the last visit
+    absent: list[str]
+    spent: tuple[float, float] | None  # the least and the most so far, where that decides the referral
+    share: float
+    diseases: list[tuple[str, float]]  # the likeliest, with their chances
+    specialist: str
+    chance: float  # of a diagnosis at that visit
+    goes_on: float  # the share who need another
+    branches: list["Branch"] = field(default_factory=list)  # the likeliest first
+
+    @property
+    def not_shown(self) -> float:
+        """The share who go on along branches that are too rare to list."""
+        return max(self.goes_on - sum(branch.share for branch in self.branches), 0.0)
+
+
+@dataclass(frozen=True)
+class _Patients:
+    """Those of one branch, after its visit. Their histories differ only in the cost so far."""
+
+    branch: Branch
+    specialist: int
+    history: History
+    waiting: np.ndarray  # (histories, diseases)
+
+
+def outline(scenario: Scenario, policy: Policy) -> Branch:
+    """A policy that samples is drawn by its likeliest referrals."""
+    (root,) = _referred(scenario, policy, scenario.blank(), scenario.prevalence[None], np.zeros(0, dtype=bool))
+    tickets = count()  # they break ties
+    queue = [(-child.branch.share, next(tickets), child, root.branch) for child in _children(scenario, policy, root)]
+    heapq.heapify(queue)
+    for _ in range(MOST_BRANCHES):
+        if not queue:
+            break
+        _, _, patients, parent = heapq.heappop(queue)
+        parent.branches.append(patients.branch)
+        for child in _children(scenario, policy, patients):
+            heapq.heappush(queue, (-child.branch.share, next(tickets), child, patients.branch))
+    return root.branch
+
+
+def _children(scenario: Scenario, policy: Policy, patients: _Patients) -> Iterator[_Patients]:
+    history, specialist = patients.history, np.array([patients.specialist])
+    asked = (scenario.signs.newly_looked_for(history.seen[:1], specialist) & policy.relevant_signs(history)).any(axis=0)
+    history, waiting = _paid(scenario, policy, patients)
+    for present, likelihood in _likely_results(scenario, asked, waiting.sum(axis=0)):
+        after = History(history.visits, history.seen, history.found | present, history.spent)
+        for child in _referred(scenario, policy, after, waiting * likelihood, asked):
+            if child.branch.share >= SMALLEST_SHARE:
+                yield child
+
+
+def _paid(scenario: Scenario, policy: Policy, patients: _Patients) -> tuple[History, np.ndarray]:
+    """The histories after the visit, before its findings: one for each cost so far, if the policy reads that."""
+    costs, specialist = scenario.visit_costs, patients.specialist
+    values, chances = costs.mean[[specialist]], np.ones(1)
+    if policy.reads_cost:
+        values, chances = (each[specialist, : costs.counts[specialist]] for each in (costs.values, costs.chances))
+    rows, value = np.divmod(np.arange(len(patients.history) * len(values)), len(values))
+    before = patients.history.take(rows)
+    after = before.after(np.full(len(rows), specialist), values[value], before.found)
+    firsts, places = distinct_rows(significant(after.spent, 3))  # finer than anyone would read
+    waiting = np.zeros((len(firsts), len(scenario.diseases)))
+    np.add.at(waiting, places, patients.waiting[rows] * chances[value, None])
+    return after.take(firsts), waiting
+
+
+def _likely_results(scenario: Scenario, asked: np.ndarray, waiting: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The signs present, and each disease's chance of that. Rare results are dropped a sign at a time."""
+    results = [(np.zeros_like(asked), np.ones_like(waiting))]
+    for sign in np.flatnonzero(asked):
+        flag, chances = np.arange(len(asked)) == sign, scenario.signs.chances[sign]
+        results = [
+            split
+            for present, likelihood in results
+            for split in ((present, likelihood * (1 - chances)), (present | flag, likelihood * chances))
+            if split[1] @ waiting >= SMALLEST_SHARE
+        ]
+    return [result for result in results if result[1] @ waiting >= SMALLEST_SHARE]
+
+
+def _referred(
+    scenario: Scenario, policy: Policy, history: History, waiting: np.ndarray, asked: np.ndarray
+) -> Iterator[_Patients]:
+    """A branch for each run of costs so far, in rising order, that gets one referral."""
+    referrals = policy.referrals(history).argmax(axis=1)
+    runs = np.split(np.arange(len(history)), np.flatnonzero(np.diff(referrals)) + 1)
+    signs, found = scenario.signs, history.found[0, : len(asked)]
+    for rows in runs:
+        specialist, own = referrals[rows[:1]], waiting[rows].sum(axis=0)
+        share = float(own.sum())
+        diagnosed = scenario.hazards(history.seen[:1], specialist, scenario.last_rule)[0]
+        missed = 1 - scenario.hazards(history.seen[:1], specialist)[0]
+        leading = np.argsort(-own, kind="stable")[:LEADING_DISEASES]
+        branch = Branch(
+            found=signs.named(asked & found),
+            absent=signs.named(asked & ~found),
+            spent=(history.spent[rows[0]], history.spent[rows[-1]]) if len(runs) > 1 else None,
+            share=share,
+            diseases=[(scenario.diseases[d], own[d] / share) for d in leading if own[d] > 0],
+            specialist=scenario.specialists[specialist[0]],
+            chance=float(own @ diagnosed) / (share or 1),
+            goes_on=float(own @ missed),
+        )
+        yield _Patients(branch, int(specialist[0]), history.take(rows), waiting[rows] * missed)
