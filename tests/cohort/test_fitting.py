@@ -12,13 +12,14 @@ from rarediag.cohort.pathways import Cohort
 from rarediag.cohort.recovery import errors
 from rarediag.cohort.simulation import joined, random_referrals, simulate
 from rarediag.cohort.study import study
+from rarediag.evaluation.distribution import Distribution
 from rarediag.evaluation.evaluate import evaluate
 from rarediag.evaluation.objective import Objective
 from rarediag.evaluation.orders import order_cost
-from rarediag.model import Disease, Rule, RuleScenario, load_scenario
+from rarediag.model import Disease, Order, Rule, RuleScenario, load_scenario
 from rarediag.model.generate import random_scenario
 from rarediag.model.held_out import waiting_of
-from rarediag.planning.advice import option, planned_options
+from rarediag.planning.advice import Case, planned_options
 from rarediag.planning.bounds import lower_bound
 from rarediag.planning.budget import Budget
 from rarediag.planning.orders.planner import OrderPlanner
@@ -74,10 +75,7 @@ def test_kaplan_meier_by_hand():
 
 def test_a_step_that_nobody_took_does_not_look_attractive():
     scenario = RuleScenario("abcd", [1] * 4, [Disease("d", 1, (Rule(0b0001, 0.1), Rule(0b1000, 0.9)))])
-    blocks = (
-        simulate(scenario, lambda seen, o=o: np.eye(4)[o][np.bitwise_count(seen)], 300, 0)
-        for o in ([0, 1, 3, 2], [1, 0, 3, 2])
-    )
+    blocks = (simulate(scenario, Order(o), 300, 0) for o in ([0, 1, 3, 2], [1, 0, 3, 2]))
     cohort = joined(block for run in blocks for block in run)
     assert OrderPlanner(fit_network(cohort, Estimator())).solve().order[0] == 0
     assert OrderPlanner(fit_network(cohort, Estimator("dirichlet"))).solve().order[0] in (2, 3)
@@ -111,10 +109,10 @@ def test_planning_on_a_fitted_network_agrees_with_brute_force(objective):
     plan = OrderPlanner(network).solve(objective, budget=Budget(600))
     assert (plan.score, plan.proven) == (pytest.approx(best), True)
     assert 1 < lower_bound(network, objective) <= best
-    rest = min(objective.score(option(network, [3, 1], order).remaining) for order in permutations([0, 2, 4]))
-    assert objective.score(planned_options(network, [3, 1], objective, Budget(600))[0][0].remaining) == pytest.approx(
-        rest
-    )
+    costs = (order_cost(network, [3, 1, *order]) for order in permutations([0, 2, 4]))
+    rest = min(objective.score(Distribution.of(cost.costs[2:] - 2, cost.shares[2:])) for cost in costs)
+    options, _ = planned_options(Case.of(network, network.names([3, 1]), [], [], None), objective, Budget(600))
+    assert objective.score(options[0].remaining) == pytest.approx(rest)
 
 
 def test_stored_trees_predict_as_lightgbm_does():

@@ -10,7 +10,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rarediag.evaluation.distribution import Distribution
+from rarediag.evaluation.objective import Objective
 from rarediag.model import load_scenario
+from rarediag.model.scenario_file import scenario_text
+from rarediag.planning.advice import Case, Option, better_option
 from tests import truth
 
 DOCTORS5 = load_scenario("doctors5")
@@ -86,13 +90,17 @@ def test_the_planners_advice_agrees_with_brute_force(rarediag, seen):
     assert not list(Path().iterdir())
 
 
-@pytest.mark.parametrize(("algo", "opinion"), [("qrdqn_var", "agent's std"), ("ppo", "agent's probability")])
-def test_an_agents_advice_is_that_of_the_thesiss_figure_7(rarediag, summary, trained, shuffled, algo, opinion):
-    line = f"recommend run={trained(algo)} seen=[NEUROLOGIST,cardiologist]"
+@pytest.mark.parametrize("is_trained", [True, False])
+def test_an_agents_advice_is_that_of_the_thesiss_figure_7(rarediag, summary, trained, shuffled, is_trained):
+    """The stored PPO run has hardly learned, and prefers the oncologist."""
+    run = trained("qrdqn_var") if is_trained else Path(__file__).parents[1] / "stored/format1/ppo"
+    line = f"recommend 'run={run}' seen=[NEUROLOGIST,cardiologist]"
     printed = rarediag(f"{line} figure=true out=a").out
-    assert all(text in printed for text in (opinion, "not medical advice"))
-    assert (summary("a")["better"] or summary("a")["next"][0]["specialist"]) == "dermatologist"
-    assert ("The agent errs" in printed) == bool(summary("a")["better"])
+    assert ("agent's std" if is_trained else "agent's probability") in printed
+    assert "not medical advice" in printed
+    expected = ("dermatologist", None) if is_trained else ("oncologist", "dermatologist")
+    assert (summary("a")["next"][0]["specialist"], summary("a")["better"]) == expected
+    assert ("The agent errs" in printed) != is_trained
     assert Path("a/distributions.png").exists()
     rarediag(f"{line} env={shuffled} out=b")
     assert [row["agent"] for row in summary("b")["next"]] == [row["agent"] for row in summary("a")["next"]]
@@ -151,3 +159,26 @@ def test_a_policy_is_shown_beside_the_heuristics(rarediag, summary):
     assert summary("e")["most_needed_first"]["cost"]["mean"] == pytest.approx(1 + 0.925 + 0.775)
     assert "2.625" in printed
     assert "2.700" in printed
+
+
+@pytest.mark.parametrize(
+    ("objective", "better"), [(Objective(), 1), (Objective(max_variance=1.7), None), (Objective(max_variance=0.5), 2)]
+)
+def test_an_agent_errs_only_by_its_own_objective(objective, better):
+    """The means are 3.4, 3.2 and 4, and the variances 1.44, 3.24 and 0."""
+    costs = [Distribution.of(np.array(values)) for values in ([2.2, 4.6], [1.4, 5.0], [4.0])]
+    options = [Option([i], cost, 0.0) for i, cost in enumerate(costs)]
+    found = better_option(Case.of(DOCTORS5, [], [], [], None), options, objective)
+    assert (found and found.order[0]) == better
+
+
+def test_the_advice_to_plan_for_the_tail_names_the_users_scenario(rarediag):
+    Path("my clinic.yaml").write_text(scenario_text(DOCTORS5))
+    printed = rarediag("solve 'env=my clinic.yaml' env.draw=per_visit alpha=3").out
+    assert "`rarediag solve 'env=my clinic.yaml' env.draw=per_visit cvar=0.1`" in printed
+
+
+def test_a_run_with_a_penalty_and_cvar_is_judged_by_both(rarediag, summary):
+    rarediag("train env=doctors5 algo=iqn alpha=1 algo.risk=cvar algo.eta=0.1 steps=1280 evaluation.points=1 out=a")
+    result = summary("a")
+    assert result["score"] == pytest.approx(result["cost"]["cvar"] + result["cost"]["std"])
