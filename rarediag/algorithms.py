@@ -33,7 +33,14 @@ class Algorithm(NamedTuple):
     uses_alpha: bool = False
     is_tabular: bool = False
     pathways_only: bool = False
+    is_continuous: bool = False  # in its actions
+    learns_frontier: bool = False  # one run serves every objective
     steps: Any = 128_000
+    steps_for_signs: int = 4  # times as many
+
+    @property
+    def uses_cvar(self) -> bool:
+        return self.learns_frontier or "risk" in self.settings
 
     def defaults(self, kind: str) -> dict[str, Any]:
         """The hyperparameters for a kind of environment."""
@@ -43,7 +50,7 @@ class Algorithm(NamedTuple):
         """More specialists mean more orders to tell apart, and smaller differences between them. Signs mean a
         referral to learn for each finding."""
         for_size = min(max(math.ceil((specialists / 10) ** 6), 1), 5)
-        return for_kind(self.steps, kind) * max(for_size, 4 if has_signs else 1)
+        return for_kind(self.steps, kind) * max(for_size, self.steps_for_signs if has_signs else 1)
 
 
 def config_names(group: str) -> list[str]:

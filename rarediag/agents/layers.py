@@ -40,7 +40,7 @@ class Layers:
         space = model.observation_space
         self._space, self._normalize_images = space, model.normalize_images
         self._extractor, self._layers = extractor, list(layers)
-        self._in_numpy = [_in_numpy(layer) for layer in self._layers]
+        self._in_numpy = [in_numpy(layer) for layer in self._layers]
         is_vector = isinstance(space, spaces.Box | spaces.MultiBinary) and not is_image_space(space)
         self._only_flattens = is_vector and type(extractor) is FlattenExtractor
         # Dropout and batch norm do: in training they treat equal observations differently.
@@ -66,7 +66,7 @@ def _flat(observations: np.ndarray) -> np.ndarray:
     return observations.astype(np.float32).reshape(len(observations), -1)
 
 
-def _in_numpy(layer: nn.Module) -> Callable[[np.ndarray], np.ndarray]:
+def in_numpy(layer: nn.Module) -> Callable[[np.ndarray], np.ndarray]:
     """No closure: a deep copy would share it with the original."""
     if type(layer) is nn.Linear and layer.bias is not None:
         return partial(_linear, View(layer.weight), View(layer.bias))

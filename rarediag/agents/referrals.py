@@ -20,7 +20,8 @@ class AgentPolicy(Policy):
     def __init__(self, network: Any, encoder: Encoder, samples: bool = False) -> None:
         self._network, self._encoder = network, encoder
         self.is_deterministic = not (samples and self.is_actor)
-        self.reads_signs, self.reads_cost = bool(encoder.signs), encoder.observe_cost
+        self._is_told_cost = getattr(network, "reads_cost", False)  # beside the observations
+        self.reads_signs, self.reads_cost = bool(encoder.signs), encoder.observe_cost or self._is_told_cost
 
     @property
     def is_actor(self) -> bool:
@@ -41,11 +42,13 @@ class AgentPolicy(Policy):
 
     def learned_costs(self, history: History) -> np.ndarray:
         """Equally likely costs still to come for each next specialist: (patients, n, outcomes). Not for an actor."""
-        return -self._network.returns(self._encoder.features(history)).astype(np.float64)
+        return -self._in_blocks(self._network.returns, history).astype(np.float64)
 
     def _in_blocks(self, ask: Any, history: History) -> np.ndarray:
         """A network's outputs, with a hundred quantiles for each action, would not fit the cache all at once."""
         features = self._encoder.features(history)
+        if self._is_told_cost:
+            return ask(features, spent=history.spent)
         if len(features) <= _BLOCK:
             return ask(features)
         return np.concatenate([ask(features[start : start + _BLOCK]) for start in range(0, len(features), _BLOCK)])

@@ -59,7 +59,7 @@ class Traits:
         if (encoder := encoder_of(env)) is None and isinstance(space, SeenSet):
             encoder = _SeenFlags(space)
         if encoder is None:
-            if (mdp := _inner_attribute(env, "mdp")) is None:
+            if (mdp := inner_attribute(env, "mdp")) is None:
                 return cls(n_actions)
             return cls(n_actions, float(np.abs(mdp.rewards).max()), mdp.q_range)
         shape = space.shape or ()
@@ -136,9 +136,9 @@ def require_legal(actions: np.ndarray, masks: np.ndarray) -> None:
 
 def encoder_of(env: Any) -> Any:
     """The encoder of the pathway that `env` is or wraps, or None."""
-    if not isinstance(_inner_attribute(env, "scenario"), Scenario):
+    if not isinstance(inner_attribute(env, "scenario"), Scenario):
         return None
-    return _inner_attribute(env, "encoder")
+    return inner_attribute(env, "encoder")
 
 
 def is_plain(env: Any) -> bool:
@@ -151,7 +151,7 @@ def is_plain(env: Any) -> bool:
     return all(map(is_plain, inner))
 
 
-def _inner_attribute(env: Any, name: str) -> Any:
+def inner_attribute(env: Any, name: str) -> Any:
     if isinstance(env, gymnasium.Env):
         return env.get_wrapper_attr(name) if env.has_wrapper_attr(name) else None
     return env.get_attr(name, 0)[0] if hasattr(env, "has_attr") and env.has_attr(name) else None

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 Job = TypeVar("Job", bound=Keys)
 Grid = dict[str, list[Any]]  # the values that each key takes
 
+_ARGUMENTS = "env.kwargs"  # any key may follow
+
 
 @dataclass(frozen=True)
 class Request(Generic[Job]):
@@ -76,7 +78,7 @@ def _training(texts: dict[str, str], for_hydra: list[str], multirun: bool) -> Tr
         known |= own
         # In a sweep over algorithms, a hyperparameter goes to those that have it.
         planned.append((base, {key: chosen[key] for key in chosen if key in own or not key.startswith("algo.")}))
-    if strays := sorted(given.keys() - known):
+    if strays := sorted(key for key in given.keys() - known if not key.startswith(_ARGUMENTS)):
         raise UserError(unknown("key", strays[0], sorted(known)))
     jobs = [_settings(TrainSettings, base, chosen) for base, chosen in planned]
     return TrainRequest(jobs, multirun or len(jobs) > 1, preset)
@@ -89,7 +91,8 @@ def _grid(keys: type[Keys], texts: dict[str, str], may_sweep: bool) -> Grid:
 def _spelling(keys: type[Keys], key: str) -> Spelling:
     if key in keys.declared():
         return range_of(keys.declared()[key]).spelling
-    return "hydra" if key.startswith("algo.") else "text"  # an unknown key is refused by its name, not for its value
+    # An unknown key is refused by its name, not for its value.
+    return "hydra" if key.startswith(("algo.", _ARGUMENTS)) else "text"
 
 
 def _expanded(grids: list[Grid]) -> list[dict[str, Any]]:

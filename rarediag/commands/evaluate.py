@@ -2,17 +2,17 @@
 
 from rarediag.commands import terminal
 from rarediag.commands.compose import Request
-from rarediag.commands.shared import env_keys, for_each_job, given_policy, pathway_run, scenario_of
+from rarediag.commands.shared import asked_objective, env_keys, for_each_job, given_policy, scenario_of
 from rarediag.commands.showing import show_policy
 from rarediag.config.commands import EvaluateSettings
 from rarediag.errors import UserError
 from rarediag.evaluation.evaluate import evaluate
-from rarediag.evaluation.objective import Objective
 from rarediag.files import store
 from rarediag.model import Order
 from rarediag.planning.yardstick import Yardstick, baseline
 from rarediag.report import tables, words
 from rarediag.runs.folder import Settings
+from rarediag.runs.integrity import finished_run
 
 
 def main(request: Request[EvaluateSettings]) -> None:
@@ -22,18 +22,23 @@ def main(request: Request[EvaluateSettings]) -> None:
 def _evaluate(config: EvaluateSettings) -> None:
     if (config.run is None) == (not config.order):
         raise UserError("evaluate needs either run=DIR or order=[a,b,…]")
-    run = pathway_run(config)
+    run = finished_run(config.run) if config.run else None
+    objective = asked_objective(config, run)
+    if run and Settings.read(run).kind != "pathways":
+        from rarediag.commands.evaluate_episodes import evaluate_episodes
+
+        return evaluate_episodes(config, run, objective)
+    if config.episodes or config.env.kwargs.plain() or config.env.wrappers:
+        raise UserError("episodes=, env.kwargs and env.wrappers are for runs outside scenarios of specialists")
     scenario = scenario_of(config.env, run)
-    policy, objective = given_policy(config, scenario, run), Objective.chosen(config.alpha or 0.0, config.cvar)
-    if run and config.alpha is None and config.cvar is None:
-        objective = Settings.read(run).objective
+    policy = given_policy(config, scenario, run, objective=objective)
 
     with store.new_folder(config.out, "evaluate") as folder:
         yardstick = Yardstick(scenario)
         assessment, by_disease = yardstick.assess(policy, objective, objective.tail), yardstick.by_disease(policy)
         shares = {"policy": yardstick.outcomes(policy).by_consultation}
         if run and config.stochastic:
-            sampling = evaluate(scenario, given_policy(config, scenario, run, samples=True))
+            sampling = evaluate(scenario, given_policy(config, scenario, run, samples=True, objective=objective))
             assessment = assessment.but(sampling=baseline(sampling.cost, objective, objective.tail))
             shares["as it samples"] = sampling.by_consultation
         shares["wandering"] = yardstick.wandering.by_consultation

@@ -5,8 +5,8 @@ import signal
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,14 +20,16 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _HANDOVER_SECONDS = 10  # for a job of an earlier command to notice that it must stop
 
 
-def complete(folder: Path, watch: Callable[[int], bool], tensorboard: bool) -> None:
+def complete(folder: Path, watch: Callable[[int], bool], tensorboard: bool, companions: Sequence[Path] = ()) -> None:
     from rarediag.runs.training import Training
 
-    training = Training(folder, watch, tensorboard)
-    summary = training.run()
-    draw_curves(folder, training.curves.columns(), summary)
-    store.write_record(folder / store.SUMMARY, summary)
-    (folder / CHECKPOINT).unlink(missing_ok=True)
+    training = Training(folder, watch, tensorboard, companions)
+    training.learn()
+    for run in (*companions, folder):  # last the one whose checkpoint serves them all
+        summary = training.conclude(run)
+        draw_curves(run, training.curves[run].columns(), summary)
+        store.write_record(run / store.SUMMARY, summary)
+        (run / CHECKPOINT).unlink(missing_ok=True)
 
 
 def draw_curves(folder: Path, curves: Any, summary: dict[str, Any], into: Path | None = None) -> None:
@@ -88,24 +90,36 @@ class SweepTask:
     launch: Launch
     tensorboard: bool
     parent: int | None  # the command's process, if the workers are its children
+    companions: dict[str, list[str]]  # the jobs that each job's training completes too
 
     def __call__(self, config: Any) -> str | None:
         if self.parent not in (None, os.getpid()):
             _tie_to(self.parent)
-        name, folder = config.job, self.folder / config.job
+        names = [config.job, *self.companions[config.job]]
         try:
             if self.launch.is_open:
-                with store.holding(folder, _HANDOVER_SECONDS):
-                    if self.launch.post(name, 0) and not is_finished(folder):
-                        complete(folder, lambda steps: self.launch.post(name, steps), self.tensorboard)
+                self._complete(names)
         except Stopped:
             pass
         except Exception as error:
             details = "" if isinstance(error, UserError) else traceback.format_exc()
-            with suppress(UserError):
-                store.write(folder / ERROR, f"{one_line(error)}\n{details}")
+            for name in names:
+                with suppress(UserError):
+                    if not is_finished(self.folder / name):
+                        store.write(self.folder / name / ERROR, f"{one_line(error)}\n{details}")
             return one_line(error)
         return None
+
+    def _complete(self, names: list[str]) -> None:
+        def watch(steps: int) -> bool:
+            return all(self.launch.post(name, steps) for name in names)
+
+        with ExitStack() as held:
+            for name in names:
+                held.enter_context(store.holding(self.folder / name, _HANDOVER_SECONDS))
+            folders = [self.folder / name for name in names if not is_finished(self.folder / name)]
+            if watch(0) and folders:
+                complete(folders[0], watch, self.tensorboard, folders[1:])
 
 
 def _tie_to(parent: int) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rarediag.commands import terminal
 from rarediag.commands.compose import Request
-from rarediag.commands.shared import agent_of, for_each_job, pathway_run, scenario_of
+from rarediag.commands.shared import agent_of, asked_objective, for_each_job, pathway_run, scenario_of
 from rarediag.config.commands import RecommendSettings
 from rarediag.errors import UserError
 from rarediag.evaluation.assessment import Advice, Cost, LikelyDisease, Opinion, Referral
@@ -37,13 +37,14 @@ def main(request: Request[RecommendSettings]) -> None:
 
 def _recommend(config: RecommendSettings) -> None:
     run = pathway_run(config)
-    scenario, objective = scenario_of(config.env, run), Objective.chosen(config.alpha, config.cvar)
+    takes_any = not run or Settings.read(run).learns_frontier
+    scenario, objective = scenario_of(config.env, run), asked_objective(config, run if takes_any else None)
     budget = Budget(config.seconds)
     case = Case.of(scenario, config.seen, config.signs, config.absent, config.spent)
     chances = case.posterior
-    if run and objective != MEAN:
-        raise UserError("alpha= and cvar= are for the planner; a trained policy keeps the objective it learned")
-    ranking = _by_agent(case, run) if run else _by_planner(case, objective, budget)
+    if not takes_any and objective != MEAN:
+        raise UserError("alpha= and cvar= are for the planner and the frontier learners; this run keeps its objective")
+    ranking = _by_agent(case, run, objective) if run else _by_planner(case, objective, budget)
 
     likeliest = [d for d in np.argsort(-chances, kind="stable") if chances[d] > 0]
     advice = Advice(
@@ -73,14 +74,18 @@ def _by_planner(case: Case, objective: Objective, budget: Budget) -> _Ranking:
     return _Ranking(options, {"ranked_by": "planner", "objective": objective.name, "proven": proven}, {})
 
 
-def _by_agent(case: Case, run: Path) -> _Ranking:
+def _by_agent(case: Case, run: Path, objective: Objective) -> _Ranking:
     """In the agent's own order of preference, each followed by its policy."""
-    settings, (agent, own) = Settings.read(run), agent_of(run, case.scenario)
+    settings, (agent, own) = Settings.read(run), agent_of(run, case.scenario, objective=objective)
+    if settings.learns_frontier:
+        settings = settings.but(alpha=objective.alpha, cvar=objective.cvar)
     policy = Translated(agent, own, case.ahead, case.history_in(own))
     now, left = policy.translate(case.ahead.blank()), own.indices(case.ahead.specialists)
     options = options_under(case.ahead, policy, 2 * WORK)
     options = [options[i] for i in np.argsort(-agent.scores(now)[0, left], kind="stable")]
-    better = better_option(case, options, settings.objective)
+    # A frontier learner weighs the risk of the whole pathway, which the cost that remains does not tell.
+    is_comparable = objective.is_mean or not settings.learns_frontier
+    better = better_option(case, options, settings.objective) if is_comparable else None
     source = {"ranked_by": settings.label, "better": better and case.ahead.specialists[better.order[0]]}
     if agent.is_actor:
         opinions = [Opinion(probability=chance) for chance in agent.probabilities(now)[0, left]]

@@ -9,6 +9,7 @@ from rarediag.commands.compose import Job, Request
 from rarediag.config.commands import EvaluateSettings, RecommendSettings, SimulateSettings
 from rarediag.config.common import DEFAULT_SCENARIO, Env, EnvOfRun
 from rarediag.errors import UserError
+from rarediag.evaluation.objective import Objective
 from rarediag.files import store
 from rarediag.model import Order, Policy, Scenario, load_scenario
 from rarediag.model.translation import Translated
@@ -37,8 +38,15 @@ def pathway_run(config: EvaluateSettings | RecommendSettings | SimulateSettings)
     if config.run is None:
         return None
     if (settings := Settings.read(run := finished_run(config.run))).kind != "pathways":
-        raise UserError(f"{run} was trained on {settings.env_label}, which has no specialists; try `rarediag report`")
+        raise UserError(f"{run} was trained on {settings.env_label}, which has no specialists; try `rarediag evaluate`")
     return run
+
+
+def asked_objective(config: EvaluateSettings | RecommendSettings, run: Path | None) -> Objective:
+    """What alpha= or cvar= says, or else the run's own, or else the mean."""
+    if run and config.alpha is None and config.cvar is None:
+        return Settings.read(run).objective
+    return Objective.chosen(config.alpha or 0.0, config.cvar)
 
 
 def scenario_of(env: Env | EnvOfRun, run: Path | None = None) -> Scenario:
@@ -59,22 +67,29 @@ def full_order(scenario: Scenario, names: list[str], whose: str) -> list[int]:
 
 
 def given_policy(
-    config: EvaluateSettings | SimulateSettings, scenario: Scenario, run: Path | None, samples: bool = False
+    config: EvaluateSettings | SimulateSettings,
+    scenario: Scenario,
+    run: Path | None,
+    samples: bool = False,
+    objective: Objective | None = None,
 ) -> Policy:
-    """The policy of `run`, or else order=."""
+    """The policy of `run`, or else order=. Of a frontier learner's policies, `objective` picks one."""
     if not run:
         return Order(full_order(scenario, config.order, "order"))
     summary = store.read_record(run / store.SUMMARY)
-    if not (samples or summary.get("branches") or scenario.adherence < 1):  # an order, so no network is needed
+    is_order = not (samples or summary.get("branches") or scenario.adherence < 1 or Settings.read(run).learns_frontier)
+    if is_order:  # so no network is needed
         return Order(full_order(scenario, summary["order"], "the run's policy"))
-    return Translated(*agent_of(run, scenario, samples), scenario)
+    return Translated(*agent_of(run, scenario, samples, objective), scenario)
 
 
-def agent_of(run: Path, scenario: Scenario, samples: bool = False) -> tuple["AgentPolicy", Scenario]:
+def agent_of(
+    run: Path, scenario: Scenario, samples: bool = False, objective: Objective | None = None
+) -> tuple["AgentPolicy", Scenario]:
     """The policy of `run` and its own scenario, whose specialists and signs `scenario` must have."""
     from rarediag.runs.loading import load_policy
 
-    policy, own = load_policy(run, samples)
+    policy, own = load_policy(run, samples, objective)
     full_order(scenario, list(own.specialists), "the run's policy")
     try:
         scenario.signs.flags(own.signs.names)

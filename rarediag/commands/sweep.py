@@ -21,7 +21,7 @@ from rarediag.commands.job import SweepTask, deaf_workers, on_signals
 from rarediag.errors import Stopped, UserError
 from rarediag.files import store
 from rarediag.runs.folder import Settings, is_finished
-from rarediag.runs.sweep import ERROR, Launch, error_of
+from rarediag.runs.sweep import ERROR, Launch, companions_of, error_of
 
 _POLL_SECONDS = 0.5
 _GRACE_SECONDS = 2.5  # for stopped jobs to write a checkpoint; one that is still loading would hold up the rest
@@ -60,6 +60,8 @@ class Sweep:
             return
         for name in pending:
             (self._folder / name / ERROR).unlink(missing_ok=True)
+        self._companions = companions_of({name: self._jobs[name] for name in pending})
+        pending = list(self._companions)
         self._launch = Launch.open(self._folder)
         try:
             with on_signals(self._stop), self._display():
@@ -104,7 +106,8 @@ class Sweep:
             if self._launcher_name == "JoblibLauncher":
                 config.hydra.launcher.batch_size = "1"
         parent = os.getpid() if self._is_local else None
-        task = SweepTask(self._folder.absolute(), self._launch, self._request.jobs[0].tensorboard, parent)
+        tensorboard = self._request.jobs[0].tensorboard
+        task = SweepTask(self._folder.absolute(), self._launch, tensorboard, parent, self._companions)
         context = HydraContext(self._request.preset.loader, Callbacks())
         try:
             launcher = Plugins.instance().instantiate_launcher(context, task, config)

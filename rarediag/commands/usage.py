@@ -51,7 +51,8 @@ def _training(texts: dict[str, str], for_hydra: list[str], config_dir: str | Non
 def _lines(settings: type[Keys]) -> Iterator[str]:
     for name, field in settings.model_fields.items():
         if name in settings.sections():
-            yield f"{name}:" + (f" # {field.description}" if field.description else "")
+            empty = "" if settings.sections()[name].model_fields else " {}"
+            yield f"{name}:{empty}" + (f" # {field.description}" if field.description else "")
             yield from (f"  {line}" for line in _lines(settings.sections()[name]))
         else:
             yield _line(field.alias or name, field.default, range_of(field).choices, field.description)

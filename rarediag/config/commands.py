@@ -1,6 +1,8 @@
 """The keys of every command but `train`. A line here gives a key its default, its help and its range."""
 
-from rarediag.config.common import CVAR, Env, EnvOfRun, alpha_key, out_key, seed_key
+from typing import Any
+
+from rarediag.config.common import CVAR, Arguments, Env, EnvOfRun, alpha_key, out_key, seed_key
 from rarediag.config.keys import Keys, key, section
 from rarediag.config.ranges import (
     AMOUNT,
@@ -10,6 +12,7 @@ from rarediag.config.ranges import (
     POSITIVE,
     SHARE,
     TEXT,
+    WRAPPERS,
     list_of,
     one_of,
     whole,
@@ -32,13 +35,21 @@ class SolveSettings(Keys):
     out: str | None = out_key()
 
 
+class EvaluatedEnv(EnvOfRun):
+    kwargs: Arguments = section("for a run on env=gym, arguments to change")
+    wrappers: list[Any] | None = key(None, "and wrappers in place of its own", WRAPPERS)
+
+
 class EvaluateSettings(Keys):
     run: str | None = key(None, "the folder of a training run", PATH)
     order: list[str] = key([], "or every specialist, in the order of their visits", NAMES)
-    env: EnvOfRun = section()
+    env: EvaluatedEnv = section()
     alpha: float | None = alpha_key(None, "; by default the run's own α, or 0")
     cvar: float | None = CVAR
     stochastic: bool = key(False, "true also measures a stochastic policy as it samples")
+    episodes: int | None = key(None, "to sample outside scenarios; by default 1,000", whole(2, 1_000_000))
+    seed: int = seed_key("of those episodes")
+    trust: bool = key(False, "true imports the modules that the run's env.id and env.wrappers name")
     out: str | None = out_key()
 
 
@@ -49,7 +60,7 @@ class RecommendSettings(Keys):
     spent: float | None = key(None, "the cost so far", AMOUNT)
     run: str | None = key(None, "ask the policy of this training run; without it, the planner", PATH)
     env: EnvOfRun = section()
-    alpha: float = alpha_key(remark=" that remains; for the planner")
+    alpha: float | None = alpha_key(None, " that remains; for a frontier learner, of the whole pathway")
     cvar: float | None = CVAR
     seconds: float = key(8.0, "the planner's time to search")
     as_json: bool = key(False, "true prints JSON in place of the tables", alias="json")

@@ -2,8 +2,11 @@
 
 from typing import Any
 
+from pydantic import ConfigDict
+
 from rarediag.config.keys import Keys, key
 from rarediag.config.ranges import AMOUNT, PATH, POSITIVE_SHARE, TEXT, one_of, whole
+from rarediag.nested import unflatten
 
 DEFAULT_SCENARIO = "doctors10"
 
@@ -21,6 +24,16 @@ def seed_key(help: str = "") -> Any:
 
 def out_key(help: str = "by default a new folder under outputs/") -> Any:
     return key(None, help, TEXT)
+
+
+class Arguments(Keys):
+    """Any keys at all, as under env.kwargs."""
+
+    model_config = ConfigDict(extra="allow")
+
+    @classmethod
+    def _settled(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return unflatten(given)
 
 
 class Env(Keys):

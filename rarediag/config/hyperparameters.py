@@ -23,6 +23,12 @@ RANGES = {
     "pac_steps": whole(1),
     "batch_size": whole(2, 2**20),
     "n_quantiles": whole(1, 10_000),
+    "episodes": whole(1, 2**16),
+    **dict.fromkeys(["n_targets", "n_thresholds"], whole(0, 200)),
+    **dict.fromkeys(["mean_share", "trial_share"], real("a share above 0 and below 1", gt=0, lt=1)),
+    **dict.fromkeys(["resolution", "recency"], real("a number from 0.001 to 1,000", ge=1e-3, le=1e3)),
+    "n_critics": whole(1, 100),
+    "top_quantiles_to_drop_per_net": whole(0),
     "learning_starts": whole(0),
     "gradient_steps": whole(-1),
     "net_arch": list_of(whole(1, 16_384), "a list of layer widths up to 16,384, such as [64,64]"),
@@ -71,4 +77,6 @@ def checked_hyperparameters(given: Mapping[str, Any], kind: str) -> Hyperparamet
         risk_parameter(algo.risk, algo.eta)
     elif algo.get("eta") is not None:
         raise UserError("algo.eta is the parameter of a distortion, so it needs algo.risk=, such as cvar")
+    if algo.get("mean_share", 0) + algo.get("trial_share", 0) >= 1:
+        raise UserError("algo.mean_share and algo.trial_share must add up to less than 1")
     return algo

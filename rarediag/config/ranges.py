@@ -70,6 +70,11 @@ ONE_OR_MORE_NAMES = Range(
     schemas.union_schema([schemas.str_schema(min_length=1), schemas.list_schema(_TEXT, min_length=1)]),
     "text or names",
 )
+_WITH_ARGUMENTS = schemas.dict_schema(schemas.str_schema(), schemas.dict_schema(), min_length=1, max_length=1)
+WRAPPERS = Range(
+    "a list such as [ClipAction,{TimeLimit:{max_episode_steps:50}},my_module.MyWrapper]",
+    schemas.list_schema(schemas.union_schema([schemas.str_schema(), _WITH_ARGUMENTS])),
+)
 NUMBER = real("a number", gt=-1e30, lt=1e30)
 AMOUNT = real("a number from 0 to 1e12", ge=0, le=1e12)
 POSITIVE = real("a positive number", gt=0)

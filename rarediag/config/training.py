@@ -5,10 +5,10 @@ from typing import Any, Self
 from pydantic import SerializeAsAny, model_validator
 
 from rarediag.algorithms import for_kind
-from rarediag.config.common import DEFAULT_SCENARIO, DRAW, alpha_key, out_key, seed_key
+from rarediag.config.common import CVAR, DEFAULT_SCENARIO, DRAW, Arguments, alpha_key, out_key, seed_key
 from rarediag.config.hyperparameters import Hyperparameters, checked_hyperparameters
 from rarediag.config.keys import Keys, key, section
-from rarediag.config.ranges import PATH, whole
+from rarediag.config.ranges import PATH, WRAPPERS, whole
 from rarediag.errors import UserError
 
 BENCHMARK_NAMES = ("chain", "loop", "riverswim", "sixarms")
@@ -24,7 +24,9 @@ def kind_of(env: Any) -> str:
 
 class TrainingEnv(Keys):
     name: str = key(DEFAULT_SCENARIO, _ENVS, PATH)
-    id: str | None = key(None, "with env=gym, any Gymnasium environment with discrete actions", PATH)
+    id: str | None = key(None, "with env=gym, any Gymnasium environment", PATH)
+    kwargs: Arguments = section("its arguments, as in env.kwargs.is_slippery=false")
+    wrappers: list[Any] = key([], "and its wrappers: Gymnasium's by name, or any as module.Class", WRAPPERS)
     draw: str | None = DRAW
 
 
@@ -41,6 +43,7 @@ class RunKeys(Keys):
     env: TrainingEnv = section()
     algo: SerializeAsAny[Hyperparameters] = section()
     alpha: float = alpha_key(remark=", for the algorithms that can")
+    cvar: float | None = CVAR
     seed: int = seed_key()
     steps: int | None = key(None, _STEPS, whole(1))
     n_envs: int = key({"pathways": 64, "elsewhere": 8}, "patients side by side, for a network", whole(1, 65_536))
@@ -66,6 +69,8 @@ class RunKeys(Keys):
             raise UserError("env=gym and env.id= go together, as in env=gym env.id=CartPole-v1")
         if self.kind != "pathways" and self.env.draw:
             raise UserError(f"env.draw is for scenarios of specialists, and {self.env_label} is none")
+        if self.kind != "gym" and (self.env.kwargs.plain() or self.env.wrappers):
+            raise UserError(f"env.kwargs and env.wrappers are for env=gym, not for {self.env_label}")
         return self
 
 
@@ -78,8 +83,8 @@ def _for_kind(keys: type[Keys], given: dict[str, Any], kind: str) -> dict[str, A
     """`given`, over the defaults that depend on the kind of environment, with all such values settled."""
     settled = {}
     for name, field in keys.model_fields.items():
-        if name in keys.sections():
+        if name in keys.sections() and keys.sections()[name] is not Arguments:
             settled[name] = _for_kind(keys.sections()[name], given.get(name, {}), kind)
-        elif isinstance(field.default, dict) and name not in given:
+        elif isinstance(field.default, dict) and field.default and name not in given:
             settled[name] = for_kind(field.default, kind)
     return {name: for_kind(value, kind) for name, value in given.items() if name not in settled} | settled

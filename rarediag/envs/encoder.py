@@ -43,8 +43,7 @@ class Encoder:
         """A number from 0 to 2⁶³ for each observation. Unless the flags fit in it, it is a hash."""
         if observations.shape[1] <= MAX_SPECIALISTS and not self.observe_cost:
             return pack(observations)
-        bits = observations.astype(np.float32).view(np.uint32).astype(np.int64)
-        return (scramble(bits | np.arange(bits.shape[1]) << 32).sum(axis=1) >> np.uint64(1)).astype(np.int64)
+        return hashed_rows(observations)
 
     def history(self, observations: np.ndarray) -> History:
         """As much of it as the flags tell: neither the order of the visits nor their cost."""
@@ -52,3 +51,9 @@ class Encoder:
         history = History.before_any_visit(self.n, found)
         history.seen[:] = pack(observations[:, : self.n])
         return history
+
+
+def hashed_rows(rows: np.ndarray) -> np.ndarray:
+    """A number from 0 to 2⁶³ for each of `rows` (batch, numbers)."""
+    bits = rows.astype(np.float32).view(np.uint32).astype(np.int64)
+    return (scramble(bits | np.arange(bits.shape[1]) << 32).sum(axis=1) >> np.uint64(1)).astype(np.int64)

@@ -44,10 +44,14 @@ class _Visits(NamedTuple):
     chances: np.ndarray  # (cases, states, outcomes)
 
 
-def require_exportable(scenario: Scenario) -> None:
-    n, advice = scenario.n, "for a tabular learner; use ppo or qrdqn"
-    if n > MAX_SPECIALISTS:
+def require_few_specialists(scenario: Scenario) -> None:
+    if (n := scenario.n) > MAX_SPECIALISTS:
         raise UserError(f"tabular learners take at most {MAX_SPECIALISTS} specialists, and this scenario has {n}")
+
+
+def require_exportable(scenario: Scenario) -> None:
+    require_few_specialists(scenario)
+    n, advice = scenario.n, "for a tabular learner; use ppo or qrdqn"
     states = (2.0 ** scenario.signs.looked_for(np.arange(scenario.everyone + 1)).sum(axis=1)).sum()
     if states * n > MAX_CELLS:
         raise UserError(f"this scenario has too many signs {advice}")

@@ -1,30 +1,10 @@
 """Any Gymnasium environment, made resumable without pickling: its state is a seed and the actions since."""
 
-import warnings
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
-
-from rarediag.errors import UserError, one_line
-
-DEFAULT_TIME_LIMIT = 1000
-
-
-def make_gym(env_id: str, flatten: bool = True) -> gymnasium.Env:
-    """With discrete actions from 0, a time limit, and, to `flatten`, observations that are an index or a vector."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            env = gymnasium.make(env_id, disable_env_checker=True)
-    except (gymnasium.error.Error, ImportError) as error:
-        raise UserError(f"env.id: {one_line(error).partition(': ')[2]}") from None
-    if not isinstance(env.action_space, spaces.Discrete) or env.action_space.start:
-        raise UserError(f"{env_id} has actions {env.action_space}, and these algorithms need discrete ones from 0")
-    if not (env.spec and env.spec.max_episode_steps):
-        env = gymnasium.wrappers.TimeLimit(env, DEFAULT_TIME_LIMIT)
-    is_index = isinstance(env.observation_space, spaces.Discrete) and not env.observation_space.start
-    return gymnasium.wrappers.FlattenObservation(env) if flatten and not is_index else env
 
 
 class Replayable(gymnasium.Wrapper):
@@ -40,8 +20,10 @@ class Replayable(gymnasium.Wrapper):
         return self._begin(int(self._rng.integers(2**63)))
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
-        _, reward, terminated, truncated, _ = result = self.env.step(int(action))
-        self._actions.append(int(action))
+        action = np.asarray(action, self.action_space.dtype)
+        self._actions.append(action.tolist())
+        is_index = isinstance(self.action_space, spaces.Discrete)
+        _, reward, terminated, truncated, _ = result = self.env.step(int(action) if is_index else action)
         self._reward += float(reward)
         if terminated or truncated:
             self.episodes, self.total_reward = self.episodes + 1, self.total_reward + self._reward
@@ -49,7 +31,7 @@ class Replayable(gymnasium.Wrapper):
 
     def _begin(self, seed: int) -> tuple[Any, dict[str, Any]]:
         self._seed, self._reward = seed, 0.0
-        self._actions: list[int] = []
+        self._actions: list[Any] = []
         return self.env.reset(seed=seed)
 
     def snapshot(self) -> dict[str, Any]:

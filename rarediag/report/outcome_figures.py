@@ -1,6 +1,7 @@
 """Figures of what happens to patients."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,9 @@ def frontier_figure(
     frontier: Frontier,
     marks: Mapping[str, Sequence[tuple[float, float]]],
     looks: Mapping[str, Look] | None = None,
+    learned: Mapping[str, Sequence[tuple[float, float]]] | None = None,
 ) -> bytes:
-    """`marks` are labelled lists of (mean, variance)."""
+    """`marks` are labelled lists of (mean, variance), and so are the `learned` frontiers."""
     looks = looks or looks_of(marks)
     best = frontier.points[0].cost
     points = np.array([(point.cost.mean, point.cost.variance) for point in frontier.points])
@@ -31,6 +33,8 @@ def frontier_figure(
         panel.plot(*points[~dominated].T, "o", color=BLACK, markersize=4, label=name)
         if dominated.any():
             panel.plot(*points[dominated].T, "x", color=GREY, markersize=4, label="on it, but dominated")
+        for (label, places), colour in zip((learned or {}).items(), cycle((VERMILION, BLUE))):
+            panel.plot(*np.transpose(sorted(places)), "o-", color=colour, alpha=0.35, linewidth=4, ms=8, label=label)
         for label, places in marks.items():
             colour, _, marker = looks[label]
             style: dict[str, Any] = {"markersize": 9, "markerfacecolor": "none", "markeredgewidth": 1.5}

@@ -64,7 +64,9 @@ def _figures(study: Study, looks: dict[str, Look]) -> dict[str, bytes]:
     marks["wandering"] = [(study.yardstick.wandering.cost.mean, study.yardstick.wandering.cost.variance)]
     looks = looks | {pathway.caption: looks[pathway.label] for pathway in study.pathways}
     return figures | {
-        "frontier": frontier_figure(f"Learned policies on {name}", study.frontier, marks, looks),
+        "frontier": frontier_figure(
+            f"Learned policies on {name}", study.frontier, marks, looks, study.learned_frontiers
+        ),
         "diagnosed": diagnosed_figure(f"Patients diagnosed on {name}", study.by_consultation(), looks),
     }
 

@@ -35,6 +35,8 @@ def results_table(study: Study) -> Table:
             note += " Not every optimum is proven, so regret is against the best order found."
     if untrained := [group.label for group in study.groups if not all(run.summary["updates"] for run in group.runs)]:
         note += f" Untrained, since there were too few steps for one update: {', '.join(untrained)}."
+    if gave_up := [group.label for group in study.groups if any(run.summary.get("gave_up") for run in group.runs)]:
+        note += f" Some seeds seem to have given up, for a sure failure has no spread: {', '.join(gave_up)}."
     return Table(f"Final policies on {subject(study.name, {})}", header, rows, note)
 
 

@@ -30,7 +30,8 @@ class Curves:
         rng = np.random.default_rng(
             np.random.SeedSequence(self._settings.seed, spawn_key=(self.steps[len(self.rows)],))
         )
-        self.latest, self._hint = self._task.measure(self._agent, rng, self._hint if self.due < math.inf else None)
+        hint = self._hint if self.due < math.inf else None
+        self.latest, self._hint = self._task.measure(self._task.aimed(self._agent), rng, hint)
         rewards, *exact = self.latest
         self.rows.append((rewards.mean(), rewards.var(ddof=1), *exact, seconds))
         return dict(zip(MEASURES, self.rows[-1], strict=False))

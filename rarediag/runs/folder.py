@@ -12,6 +12,9 @@ from rarediag.files import store
 from rarediag.model.files import NETWORK_FILE, RULES_FILE, damaged_copy, load_scenario, stored_form
 from rarediag.nested import as_arguments, flatten, typed
 
+if TYPE_CHECKING:
+    from rarediag.envs.making import Recipe
+
 CURVES = "curves.csv"
 FIGURE = "curves.png"
 POLICY = "policy.safetensors"
@@ -65,11 +68,22 @@ class Settings(RunKeys):
         return min(self.evaluation.window or max(points // 10, 1), points)
 
     @property
+    def recipe(self) -> "Recipe":
+        """Of its Gymnasium environment."""
+        from rarediag.envs.making import Recipe
+
+        return Recipe(self.env_label, self.env.kwargs.plain(), self.env.wrappers)
+
+    @property
     def objective(self) -> Objective:
         """What the run is judged by. Of the distortions, only CVaR has an exact planner."""
         if self.algo.get("risk") == "cvar":
             return Objective(self.alpha, risk_parameter("cvar", self.algo.eta))
-        return Objective(self.alpha, max_variance=self.algo.get("max_variance"))
+        return Objective(self.alpha, self.cvar, max_variance=self.algo.get("max_variance"))
+
+    @property
+    def learns_frontier(self) -> bool:
+        return describe_algorithm(self.algo.name).learns_frontier
 
     @property
     def env_keys(self) -> str:
@@ -83,7 +97,9 @@ class Settings(RunKeys):
         parts = [name]
         if risk != "mean":
             parts.append(f"{risk} η={risk_parameter(risk, self.algo.eta):g}")
-        if self.alpha or (risk == "mean" and describe_algorithm(name).uses_alpha):
+        if self.cvar is not None:
+            parts.append(f"cvar={self.cvar:g}")
+        elif self.alpha or (risk == "mean" and describe_algorithm(name).uses_alpha):
             parts.append(f"α={self.alpha:g}")
         return " ".join(parts)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from rarediag.agents.learner import Learner
 from rarediag.agents.referrals import AgentPolicy
 from rarediag.errors import UserError
+from rarediag.evaluation.objective import Objective
 from rarediag.model import Scenario
 from rarediag.runs.folder import POLICY, Settings
 from rarediag.runs.integrity import read_policy
@@ -13,26 +14,42 @@ from rarediag.runs.tasks.pathway import PathwayTask
 from rarediag.runs.tasks.task import Task
 
 
-def load_agent(run: str | Path) -> Learner:
-    """The trained agent, which can `predict`."""
-    return _loaded(Path(run))[0]
+def load_agent(
+    run: str | Path, *, alpha: float | None = None, cvar: float | None = None, trust: bool = False
+) -> Learner:
+    """The trained agent, which can `predict`. Of a frontier learner's policies, `alpha` or `cvar` picks one.
+
+    `trust` allows the import of any modules that the run's environment names.
+    """
+    objective = None if alpha is None and cvar is None else Objective.chosen(alpha or 0.0, cvar)
+    agent, task = load_run(Path(run), objective, trust)
+    if objective and not task.algorithm.learns_frontier:
+        raise UserError(f"{task.algorithm.name} keeps its objective; only a frontier learner has others")
+    return agent
 
 
-def load_policy(run: str | Path, samples: bool = False) -> tuple[AgentPolicy, Scenario]:
+def load_policy(
+    run: str | Path, samples: bool = False, objective: Objective | None = None
+) -> tuple[AgentPolicy, Scenario]:
     """The policy of a run on a scenario, and that scenario."""
-    agent, task = _loaded(Path(run))
+    agent, task = load_run(Path(run), objective)
     assert isinstance(task, PathwayTask)
     return task.policy(agent, samples), task.scenario
 
 
-def _loaded(folder: Path) -> tuple[Learner, Task]:
-    if ":" in (Settings.read(folder).env.id or ""):  # Gymnasium would import what stands before the colon
-        raise UserError(f"{folder} names a module in env.id, and loading a policy imports none")
+def load_run(folder: Path, objective: Objective | None = None, trust: bool = False) -> tuple[Learner, Task]:
+    """A frontier learner acts for `objective`, or else for the run's own."""
+    settings = Settings.read(folder)
+    if settings.kind == "gym" and not trust and (names := settings.recipe.foreign_code):
+        raise UserError(
+            f"{folder} names a module or a wrapper to run ({', '.join(names)}), and loading a policy imports none;"
+            " add trust=true if you trust that code"
+        )
     stored = read_policy(folder)
     try:
         task = stored_task(folder)
         agent = task.new_agent()
         agent.load_weights(stored["weights"])
-    except (RuntimeError, TypeError, KeyError):
+    except (RuntimeError, TypeError, KeyError, ValueError):
         raise UserError(f"{folder / POLICY} does not fit the settings and the scenario beside it") from None
-    return agent, task
+    return task.aimed(agent, objective), task

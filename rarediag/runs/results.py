@@ -187,6 +187,16 @@ class Study:
             pathways.append(Pathway(label, best, len(runs), policy, tree, self.yardstick.by_disease(policy)))
         return pathways
 
+    @property
+    def learned_frontiers(self) -> dict[str, list[tuple[float, float]]]:
+        """For each frontier learner, the (mean, variance) of every policy of one typical run."""
+        runs = {group.algo: group.typical for group in reversed(self.groups)}
+        return {
+            f"{algo}, every α of seed {run.settings.seed}": [(point["mean"], point["variance"]) for point in points]
+            for algo, run in runs.items()
+            if (points := run.summary.get("learned_frontier"))
+        }
+
     def by_consultation(self) -> dict[str, np.ndarray]:
         """The share diagnosed at each consultation: for the best mean, each objective's pathway, and wandering."""
         outcomes, best = self.yardstick.outcomes, self.yardstick.optimum(MEAN)
@@ -281,7 +291,7 @@ def _studies(runs: list[Run], varying: list[str]) -> list[Study]:
 def _tells(key: str, settings: Settings) -> bool:
     """Whether a label needs this swept key. A switch or a word that stands at its default goes without saying."""
     value = settings.flat().get(key)
-    if value is None or key.startswith("env.") or key in ("algo.risk", "algo.eta"):
+    if value is None or key in ("env.id", "env.draw", "cvar", "algo.risk", "algo.eta"):
         return False
     default = describe_algorithm(settings.algo.name).defaults(settings.kind).get(key.removeprefix("algo."))
     return value != default or not isinstance(value, bool | str)

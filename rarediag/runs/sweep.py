@@ -44,6 +44,15 @@ def named_jobs(jobs: Sequence[Settings]) -> dict[str, Settings]:
     return named
 
 
+def companions_of(jobs: dict[str, Settings]) -> dict[str, list[str]]:
+    """The jobs to train, each with those that need no training of their own: a frontier's other objectives."""
+    alike: dict[str, list[str]] = {}
+    for name, job in jobs.items():
+        training = job.model_dump_json(exclude={"alpha", "cvar"}) if job.learns_frontier else name
+        alike.setdefault(training, []).append(name)
+    return {first: others for first, *others in alike.values()}
+
+
 def read_jobs(folder: Path) -> dict[str, Settings]:
     path = folder / MANIFEST
     try:

@@ -2,7 +2,7 @@
 
 import platform
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -28,50 +28,61 @@ Watcher = Callable[[int], bool]
 
 
 class Training:
-    """An agent and its curves. While it learns, the agent calls back to this as its `Monitor`."""
+    """An agent and its curves. While it learns, the agent calls back to this as its `Monitor`.
 
-    def __init__(self, folder: Path, watch: Watcher, tensorboard: bool = False) -> None:
+    `companions` are runs that differ only in an objective which has no part in learning. They share the agent.
+    """
+
+    def __init__(
+        self, folder: Path, watch: Watcher, tensorboard: bool = False, companions: Sequence[Path] = ()
+    ) -> None:
         self.folder, self._watch = folder, watch
-        self.task = stored_task(folder)
-        self.agent = self.task.new_agent()
-        self.curves = Curves(self.task, self.agent)
+        self.tasks = {run: stored_task(run) for run in (folder, *companions)}
+        self.agent = self.tasks[folder].new_agent()
+        self.curves = {run: Curves(task, self.agent) for run, task in self.tasks.items()}
         self.seconds = 0.0  # of learning alone
         if (folder / CHECKPOINT).exists():
             self._restore()
-        self._board = _tensorboard(folder, self.agent) if tensorboard else None
+        self._resumed_from_step = self.agent.num_timesteps
+        self._boards = {run: _tensorboard(run, self.agent) for run in self.tasks if tensorboard}
 
-    def run(self) -> dict[str, Any]:
-        """Learn, write the curves and the policy, and return the summary."""
+    def learn(self) -> None:
         versions = {"python": platform.python_version()} | {name: version(name) for name in PACKAGES}
-        store.write_record(self.folder / VERSIONS, versions)
-        agent, settings, resumed_from_step = self.agent, self.task.settings, self.agent.num_timesteps
+        for run in self.tasks:
+            store.write_record(run / VERSIONS, versions)
+        steps, curves = self.tasks[self.folder].settings.steps, self.curves[self.folder]
         self._clock_started = self._next_watch = time.perf_counter()
         self._next_checkpoint = self._clock_started + CHECKPOINT_SECONDS
         with np.errstate(all="ignore"):  # measuring reports a divergence, once
-            agent.learn_until(settings.steps, self)
+            self.agent.learn_until(steps, self)
             with self._clock_stopped():
-                while len(self.curves.rows) < len(self.curves.steps):
+                while len(curves.rows) < len(curves.steps):
                     self._measure()
-        if self._board:
-            self._board.close()
-        self._watch(settings.steps)
-        store.write_table(self.folder / CURVES, self.curves.columns())
-        write_arrays(self.folder / POLICY, {"weights": agent.weights()})
-        summary, best_score = self.task.summary(agent, self.curves.latest)
+        for board in self._boards.values():
+            board.close()
+        self._watch(steps)
+
+    def conclude(self, run: Path) -> dict[str, Any]:
+        """Write the curves and the policy of one of the runs, and return its summary."""
+        agent, task, curves = self.agent, self.tasks[run], self.curves[run]
+        store.write_table(run / CURVES, curves.columns())
+        write_arrays(run / POLICY, {"weights": agent.weights()})
+        summary, best_score = task.summary(task.aimed(agent), curves.latest)
         return summary | {
-            "algo": settings.algo.name,
+            "algo": task.settings.algo.name,
             "steps": agent.num_timesteps,
             "updates": agent.updates,
             "train_seconds": self.seconds,
             "training_return": agent.training_return,
-            "resumed_from_step": resumed_from_step,
-            "reached": self.curves.reached(best_score),
-            "files": checksums(self.folder),
+            "resumed_from_step": self._resumed_from_step,
+            **({} if run == self.folder else {"trained_with": self.folder.name}),
+            "reached": curves.reached(best_score),
+            "files": checksums(run),
         }
 
     @property
     def due(self) -> float:
-        return self.curves.due
+        return self.curves[self.folder].due
 
     def measure_before(self, step: int) -> None:
         if self.due < step:
@@ -85,8 +96,7 @@ class Training:
         with self._clock_stopped():
             go_on = self._watch(self.agent.num_timesteps)
             if now >= self._next_checkpoint or not go_on:
-                state = {"agent": self.agent.snapshot(), "curves": self.curves.snapshot(), "seconds": self.seconds}
-                write_arrays(self.folder / CHECKPOINT, state)
+                write_arrays(self.folder / CHECKPOINT, self._snapshot())
                 self._next_checkpoint = now + max(CHECKPOINT_SECONDS, (time.perf_counter() - now) / CHECKPOINT_SHARE)
         self._next_watch = now + WATCH_SECONDS
         if not go_on:
@@ -99,19 +109,29 @@ class Training:
         self._clock_started = time.perf_counter()
 
     def _measure(self) -> None:
-        measures = self.curves.measure(self.seconds)
-        if self._board:
-            for name, value in measures.items():
-                self._board.record(f"eval/{name}", value)
-            self._board.dump(self.curves.steps[len(self.curves.rows) - 1])
+        for run, curves in self.curves.items():
+            measures = curves.measure(self.seconds)
+            if board := self._boards.get(run):
+                for name, value in measures.items():
+                    board.record(f"eval/{name}", value)
+                board.dump(curves.steps[len(curves.rows) - 1])
+
+    def _snapshot(self) -> dict[str, Any]:
+        companions = {run.name: curves.snapshot() for run, curves in self.curves.items() if run != self.folder}
+        own = self.curves[self.folder].snapshot()
+        return {"agent": self.agent.snapshot(), "curves": own, "companions": companions, "seconds": self.seconds}
 
     def _restore(self) -> None:
         try:
             state = read_arrays(self.folder / CHECKPOINT)
         except DamagedFile as error:
             raise DamagedFile(error.path, "delete it to start the run again, with the same results") from None
+        stored = state.get("companions", {}) | {self.folder.name: state["curves"]}
+        if any(run.name not in stored for run in self.curves):  # a new companion's curves must start at the start
+            return
         self.agent.restore(state["agent"])
-        self.curves.restore(state["curves"])
+        for run, curves in self.curves.items():
+            curves.restore(stored[run.name])
         self.seconds = state["seconds"]
 
 

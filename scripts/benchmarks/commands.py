@@ -115,7 +115,8 @@ def algorithms() -> None:
             return [*cells, f"{seconds:.1f}", f"{memory:,.0f}"]
 
         header = ["algorithm", "default run, s", "of which learning", "25,600 steps of 50 × 5,000, s", "MB"]
-        table("Each algorithm's whole command", header, map(row, algorithm_names()))
+        names = [name for name in algorithm_names() if not describe_algorithm(name).is_continuous]
+        table("Each algorithm's whole command", header, map(row, names))
 
 
 def overhead() -> None:

@@ -2,14 +2,27 @@
 
 import json
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from common import command, run_parts, table
 
-from rarediag.model.generate import random_scenario
+from rarediag.agents import make_agent
+from rarediag.agents.referrals import AgentPolicy
+from rarediag.algorithms import describe_algorithm
+from rarediag.envs.encoder import Encoder
+from rarediag.evaluation.evaluate import evaluate
+from rarediag.evaluation.objective import Objective
+from rarediag.model import Scenario, load_scenario
+from rarediag.model.generate import random_scenario, with_random_signs, with_random_waits
 from rarediag.model.scenario_file import scenario_text
+from rarediag.planning.budget import Budget
+from rarediag.planning.planner import Planner
+
+OBJECTIVES = [*map(Objective, (0, 0.5, 1, 1.5, 2, 3)), Objective(cvar=0.1), Objective(cvar=0.25)]
 
 
 def sweep(line: str, files: dict[str, str] | None = None, before: str = "") -> pd.DataFrame:
@@ -85,4 +98,50 @@ def hpo() -> None:
     table("On the default HPO scenario", ["algorithm", "within 1%", "mean", "seconds"], rows)
 
 
-run_parts(algorithms, penalties, cartpole, hpo)
+def frontier_rows(name: str, scenarios: list[Scenario], seeds: int) -> Iterator[list[str]]:
+    """One default run for each scenario and seed, judged by every objective. It is in Python, to plan only once."""
+    plans = [[Planner(each).solve(aim, budget=Budget(30))[0] for aim in OBJECTIVES] for each in scenarios]
+    assert all(plan.proven for own in plans for plan in own)
+    for algo in "frontier_q", "frontier_dqn":
+        regrets, seconds = [], []
+        for scenario, best in zip(scenarios, plans, strict=True):
+            steps = describe_algorithm(algo).default_steps("pathways", scenario.n, bool(scenario.signs))
+            for seed in range(seeds):
+                started = time.process_time()
+                agent = make_agent(algo, scenario, seed=seed).learn(steps)
+                seconds.append(time.process_time() - started)
+                for agent.objective, plan in zip(OBJECTIVES, best, strict=True):
+                    cost = evaluate(scenario, AgentPolicy(agent, Encoder(scenario))).cost
+                    regrets.append(max(agent.objective.score(cost) / plan.score - 1, 0))
+        medians = np.median(np.reshape(regrets, (-1, len(OBJECTIVES))), axis=0)
+        yield [name, f"`{algo}`", *(f"{100 * r:.2f}" for r in (*medians, max(regrets))), f"{np.median(seconds):.0f}"]
+
+
+def frontier_table(*cases: tuple[str, list[Scenario], int]) -> None:
+    aims = [f"CVaR {aim.cvar}" if aim.cvar else f"α = {aim.alpha}" for aim in OBJECTIVES]
+    rows = (row for case in cases for row in frontier_rows(*case))
+    table("Median regret in percent", ["scenario", "learner", *aims, "worst of all", "CPU seconds"], rows)
+
+
+def frontier() -> None:
+    frontier_table(*((f"`{name}`", [load_scenario(name)], 10) for name in ("doctors5", "doctors10")))
+
+
+def frontier_random() -> None:
+    def drawn(first: int, specialists: int) -> list[tuple[Scenario, int]]:
+        return [(random_scenario(first + i, specialists, 4 + i, ["per_visit", "once"][i % 2]), i) for i in range(5)]
+
+    frontier_table(
+        ("random", [scenario for scenario, _ in drawn(700, 8)], 1),
+        ("signs", [with_random_signs(*pair) for pair in drawn(710, 7)], 1),
+        ("varying costs", [with_random_waits(*pair) for pair in drawn(720, 7)], 1),
+        ("both", [with_random_waits(with_random_signs(scenario, i), i) for scenario, i in drawn(730, 7)], 1),
+    )
+
+
+def continuous() -> None:
+    line = "algo=tqc_var env=gym env.id=InvertedPendulum-v5 steps=12000 evaluation.patients=5 seed=range(5)"
+    print(f"\nInvertedPendulum-v5, final mean return by seed: {sweep(line)['mean'].tolist()}")
+
+
+run_parts(algorithms, penalties, frontier, frontier_random, cartpole, continuous, hpo)

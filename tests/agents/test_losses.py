@@ -14,7 +14,11 @@ from rarediag.agents.value.network import even_levels
 from rarediag.algorithms import algorithm_names, describe_algorithm
 from rarediag.envs.batched import BatchedPathways
 
-NETWORKS = [name for name in algorithm_names() if not describe_algorithm(name).is_tabular]
+NETWORKS = [
+    each.name
+    for each in map(describe_algorithm, algorithm_names())
+    if not (each.is_tabular or each.is_continuous or each.learns_frontier)
+]
 
 
 def batch(seed, quantiles, targets):

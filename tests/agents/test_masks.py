@@ -22,7 +22,10 @@ from rarediag.envs.tables import TableEnv
 from rarediag.errors import UserError
 from rarediag.model import Disease, Rule, RuleScenario
 
-ALL = algorithm_names()
+# The frontier learners take no vector of environments, and have a test of their own.
+ALL = [
+    each.name for each in map(describe_algorithm, algorithm_names()) if not (each.is_continuous or each.learns_frontier)
+]
 TABULAR = [name for name in ALL if describe_algorithm(name).is_tabular]
 VALUE = [name for name in ALL if "buffer_size" in describe_algorithm(name).settings]
 ON_POLICY = [name for name in ALL if name not in TABULAR + VALUE]

@@ -10,7 +10,7 @@ import pytest
 
 from rarediag.agents import make_agent
 from rarediag.commands import job
-from rarediag.envs.replayable import make_gym
+from rarediag.envs.making import Recipe
 from rarediag.envs.replayable_vector import ReplayableVector
 from rarediag.errors import Stopped
 from rarediag.model.generate import random_scenario
@@ -19,6 +19,7 @@ from rarediag.runs import training
 from rarediag.runs.loading import load_agent
 
 CARTPOLE = "env=gym env.id=CartPole-v1"
+PENDULUM = "env=gym env.id=Pendulum-v1 env.kwargs.max_episode_steps=30"
 TAXI = "env=gym env.id=" + next(name for name in gymnasium.registry if name.startswith("Taxi"))
 
 
@@ -37,7 +38,7 @@ def test_nothing_exact_is_claimed_of_a_gymnasium_environment(rarediag, summary):
     assert pd.read_csv("a/curves.csv")[["exact_reward_mean", "exact_reward_variance"]].isna().all(axis=None)
     assert summary("a")["regret"] is None
     seeds = np.random.SeedSequence(0, spawn_key=(0,)).spawn(8)
-    trained = make_agent("a2c", ReplayableVector(lambda: make_gym("CartPole-v1"), seeds), seed=0).learn(640)
+    trained = make_agent("a2c", ReplayableVector(Recipe("CartPole-v1").make, seeds), seed=0).learn(640)
     observations = np.random.default_rng(0).normal(size=(50, 4)).astype(np.float32)
     np.testing.assert_array_equal(load_agent("a").policy.scores(observations), trained.policy.scores(observations))
 
@@ -47,6 +48,9 @@ def test_nothing_exact_is_claimed_of_a_gymnasium_environment(rarediag, summary):
     [
         f"{CARTPOLE} algo=iqn algo.learning_starts=100 algo.batch_size=8",
         f"{CARTPOLE} algo=reinforce",
+        f"{CARTPOLE} algo=frontier_dqn alpha=1",
+        "env=gym env.id=FrozenLake-v1 env.kwargs.map_name=8x8 algo=frontier_q cvar=0.5",
+        f"{PENDULUM} algo=tqc_var alpha=1 algo.learning_starts=200 algo.batch_size=8 algo.gradient_steps=1",
         "env=gym env.id=FrozenLake-v1 algo=sarsa",
         f"{TAXI} algo=dqn algo.learning_starts=100 algo.batch_size=8",
         f"{TAXI} algo=qlearning",
@@ -141,9 +145,24 @@ def test_a_cvar_rule_is_judged_by_its_cvar(rarediag, summary):
         (f"{CARTPOLE} algo=qlearning", "not countable"),
         (f"{CARTPOLE} algo=c51", "needs algo.q_min and algo.q_max"),
         (f"{CARTPOLE} algo=ppo_var", "needs a scenario of specialists"),
-        ("env=gym env.id=Pendulum-v1", "need discrete ones"),
+        ("env=gym env.id=Pendulum-v1", "needs discrete ones from 0; algo=tqc_var"),
         ("env=gym env.id=CartPol-v1", "Did you mean"),
         ("env=gym", "go together"),
+        (f"{CARTPOLE} algo=tqc_var", "needs continuous ones"),
+        ("algo=tqc_var", "needs continuous actions"),
+        (f"{CARTPOLE} algo=frontier_q", "not countable"),
+        ("env=chain algo=frontier_q", "needs episodes that end"),
+        ("env=big.yaml algo=frontier_q", "at most 16 specialists"),
+        ("algo=frontier_dqn algo.trial_share=0.95", "less than 1"),
+        ("algo=frontier_dqn alpha=1 cvar=0.1", "two different objectives"),
+        ("algo=iqn algo.risk=wang cvar=0.1", "give it or those"),
+        ("env.kwargs.g=3", "are for env=gym"),
+        (f"{CARTPOLE} env.kwargs.colour=red", "colour"),
+        (f"{CARTPOLE} env.wrappers=ClipReward", "must be a list"),
+        (f"{CARTPOLE} env.wrappers=[ClipRewad]", "did you mean 'ClipReward'"),
+        (f"{CARTPOLE} env.wrappers=[TimeLimit]", "max_episode_steps"),
+        (f"{CARTPOLE} env.wrappers=[fractions.Fraction]", "not a subclass"),
+        (f"{CARTPOLE} env.wrappers=[NormalizeObservation]", "keeps statistics"),
         (f"algo.net_arch=[{','.join(['16384'] * 7)}]", "the limit is 100,000,000"),
         ("env=big.yaml algo=sarsa", "at most 16 specialists"),
         ("algo=iqn algo.risk=cvar algo.eta=10", "at most 1"),

@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
-from rarediag.algorithms import algorithm_names
+from rarediag.algorithms import algorithm_names, describe_algorithm
 from rarediag.commands import job
 from rarediag.errors import Stopped, UserError
 from rarediag.files.arrays import read_arrays, write_arrays
@@ -17,7 +17,7 @@ def results(folder):
     return [(folder / name).read_bytes() for name in ("curves.csv", "policy.safetensors")]
 
 
-@pytest.mark.parametrize("algo", algorithm_names())
+@pytest.mark.parametrize("algo", [name for name in algorithm_names() if not describe_algorithm(name).is_continuous])
 def test_a_run_stopped_again_and_again_equals_an_unbroken_one(algo, rarediag, summary, tmp_path, monkeypatch):
     rarediag(f"train env=doctors5 algo={algo} alpha=1 steps=5120 evaluation.points=25 out=whole")
     broken = tmp_path / "broken"

@@ -157,14 +157,6 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
         if self._n_calls % max(self.target_update_interval // self.n_envs, 1) == 0:  # the parent has just copied
             self.policy.target_cache.clear()
 
-    def _rollout_settings(self) -> dict[str, Any]:
-        frequency: Any = self.train_freq
-        return {
-            "train_freq": frequency.frequency,
-            "gradient_steps": self.gradient_steps,
-            "learning_starts": self.learning_starts,
-        }
-
     # State
 
     def snapshot(self) -> dict[str, Any]:

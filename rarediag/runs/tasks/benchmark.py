@@ -34,6 +34,12 @@ class BenchmarkTask(Task):
         rewards = sample_scores(self.mdp, chances.cumsum(axis=1), self.settings.evaluation.patients, rng)
         return Measurement(rewards, *self._exact(chances), score), None
 
+    def play(self, agent: Learner, episodes: int, rng: np.random.Generator, samples: bool) -> np.ndarray:
+        states = np.arange(len(self.mdp.legal))
+        best = agent.policy.scores(states).argmax(axis=1)
+        chances = agent.policy.probabilities(states) if samples else self._certain(best)
+        return sample_scores(self.mdp, chances.cumsum(axis=1), episodes, rng)
+
     def summary(self, agent: Learner, last: Measurement) -> tuple[dict[str, Any], float]:
         actions = agent.policy.scores(np.arange(len(self.mdp.legal))).argmax(axis=1)
         policies = {

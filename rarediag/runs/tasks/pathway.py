@@ -8,9 +8,10 @@ import numpy as np
 from rarediag.agents.learner import Learner
 from rarediag.agents.referrals import AgentPolicy
 from rarediag.envs.encoder import Encoder
-from rarediag.envs.export import require_exportable
+from rarediag.envs.export import require_exportable, require_few_specialists
 from rarediag.evaluation.distribution import DEFAULT_TAIL, Distribution
 from rarediag.evaluation.evaluate import WORK, evaluate, exact_outcomes
+from rarediag.evaluation.objective import Objective
 from rarediag.model import Order, Policy, Scenario
 from rarediag.model.patients import sample_costs, simplified
 from rarediag.planning.yardstick import Yardstick, baseline
@@ -18,6 +19,7 @@ from rarediag.runs.folder import Settings
 from rarediag.runs.tasks.task import Measurement, Task
 
 CURVE_WORK = 4 * WORK  # for the exact columns of a tree's curves, all points together
+FRONTIER_ALPHAS = [*(k / 8 for k in range(32)), 4.0, 6.0, 10.0]
 
 
 class PathwayTask(Task):
@@ -26,10 +28,10 @@ class PathwayTask(Task):
         super().__init__(settings, self.encoder.q_range)
         self._known: tuple[list[int], Distribution | None] = [], None  # the last order, and its cost
         if self.algorithm.is_tabular:
-            require_exportable(scenario)
+            (require_few_specialists if self.algorithm.learns_frontier else require_exportable)(scenario)
 
     def _env(self) -> Any:
-        if self.algorithm.is_tabular:
+        if self.algorithm.is_tabular or self.algorithm.learns_frontier:
             return self.scenario
         from rarediag.envs.batched import BatchedPathways
 
@@ -78,4 +80,16 @@ class PathwayTask(Task):
         if not policy.is_actor:
             start = policy.learned_costs(self.scenario.blank())[0, self.scenario.indices(assessment.order)[0]]
             summary["learned"] = {"mean": start.mean(), "variance": start.var() if len(start) > 1 else None}
+        if self.algorithm.learns_frontier:
+            summary["learned_frontier"] = self._learned_frontier(agent)
         return summary, assessment.optimum.score
+
+    def _learned_frontier(self, agent: Learner) -> list[dict[str, Any]]:
+        """Each policy that the agent hands over as α rises, from the α at which it first does."""
+        points = {}
+        for alpha in FRONTIER_ALPHAS:
+            if (aim := self.aimed(agent, Objective(alpha)).policy.aim) not in points:
+                cost = evaluate(self.scenario, self.policy(agent), WORK / 8).cost
+                points[aim] = {"alpha": alpha, "mean": cost.mean, "variance": cost.variance, "exact": cost.exact}
+        self.aimed(agent)
+        return list(points.values())

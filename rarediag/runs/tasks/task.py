@@ -13,6 +13,7 @@ from rarediag.agents.priors import value_range
 from rarediag.agents.tabular.wasserstein import require_pac_settings
 from rarediag.algorithms import describe_algorithm
 from rarediag.errors import UserError
+from rarediag.evaluation.objective import Objective
 from rarediag.runs.folder import Settings
 
 
@@ -33,6 +34,12 @@ class Task(ABC):
             raise UserError(
                 f"{self.algorithm.name} needs a scenario of specialists, whose variance it can check exactly"
             )
+        if self.algorithm.is_continuous and settings.kind != "gym":
+            raise UserError(f"{self.algorithm.name} needs continuous actions, as in env=gym env.id=Pendulum-v1")
+        if self.algorithm.learns_frontier and settings.kind == "benchmark":
+            raise UserError(
+                f"{self.algorithm.name} needs episodes that end, and {settings.env_label} only has a time limit"
+            )
         if hasattr(algo, "q_min") or algo.get("optimistic"):
             value_range(q_range, algo.get("q_min", -math.inf), algo.q_max)
         if algo.get("pac_steps"):
@@ -42,7 +49,14 @@ class Task(ABC):
     def new_agent(self) -> Learner:
         settings = self.settings
         hyperparameters = settings.algo.for_agent()
-        return make_agent(self.algorithm.name, self._env(), alpha=settings.alpha, seed=settings.seed, **hyperparameters)
+        aim: dict[str, Any] = {"alpha": settings.alpha, "cvar": settings.cvar}
+        return make_agent(self.algorithm.name, self._env(), seed=settings.seed, **aim, **hyperparameters)
+
+    def aimed(self, agent: Learner, objective: Objective | None = None) -> Learner:
+        """`agent`, which if it holds a whole frontier now acts for `objective`, by default the run's own."""
+        if self.algorithm.learns_frontier:
+            agent.policy.objective = objective or self.settings.objective
+        return agent
 
     def samples(self, agent: Learner) -> bool:
         """Whether the policy is to be measured as it samples, not by its likeliest actions."""
@@ -55,6 +69,10 @@ class Task(ABC):
 
     def _env_seeds(self) -> list[np.random.SeedSequence]:
         return np.random.SeedSequence(self.settings.seed, spawn_key=(0,)).spawn(self.settings.n_envs)
+
+    def play(self, agent: Learner, episodes: int, rng: np.random.Generator, samples: bool) -> np.ndarray:
+        """The total reward of each of some episodes. Scenarios have a better way to their outcomes."""
+        raise NotImplementedError
 
     @abstractmethod
     def _env(self) -> Any: ...

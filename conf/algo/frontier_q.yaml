@@ -1,0 +1,11 @@
+defaults: [shared/frontier, _self_]
+
+name: frontier_q
+about:
+  agent: "rarediag.agents.frontier.table:FrontierQ"
+  is_tabular: true
+  steps: {pathways: 20000000, elsewhere: 500000}
+
+episodes: {pathways: 4096, elsewhere: 16} # in a round, side by side
+resolution: 0.2 # costs so far share a row within this many standard deviations of the total
+recency: {pathways: 4.0, elsewhere: 20.0} # the learning rate after n visits is recency / (recency + n)
