@@ -36,7 +36,7 @@ class Algorithm(NamedTuple):
     is_continuous: bool = False  # in its actions
     learns_frontier: bool = False  # one run serves every objective
     steps: Any = 128_000
-    steps_for_signs: int = 4  # times as many
+    steps_for_signs: int = 3  # times as many
 
     @property
     def uses_cvar(self) -> bool:

@@ -24,7 +24,8 @@ Place = Sequence[str | int]  # keys and positions, from the top of the file
 Value = TypeVar("Value")
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # PyYAML can be built without libyaml
-_SHAPES = {"list_type": "a list, such as [a, b]", "dict_type": "written as `key: value` pairs"}
+_BLANKS = frozenset(["", "~", "null"])
+_SHAPES = {"string_type": "text", "list_type": "a list, such as [a, b]", "dict_type": "written as `key: value` pairs"}
 
 
 class Misplaced(ValueError):
@@ -46,6 +47,8 @@ class Form(BaseModel):
         title, fields = cls.model_config.get("title"), cls.__pydantic_fields__
         if not isinstance(typed, dict):
             raise ValueError(f"{title} must be {_SHAPES['dict_type']}")
+        if typed.keys() == fields.keys() and None not in typed.values():  # as for each of half a million rules
+            return typed
         for key in typed:
             if key.casefold() not in fields:
                 raise Misplaced(unknown("key", key, fields), key)
@@ -57,10 +60,14 @@ class Form(BaseModel):
 
 
 class Document:
+    """It keeps the bytes, and not their tree, which is a hundred times as large. An error composes them again."""
+
     def __init__(self, content: bytes) -> None:
+        self._content = content
+
+    def _root(self) -> Node:
         try:
-            with _uncollected():
-                root = yaml.compose(content, Loader=_Loader)
+            root = yaml.compose(self._content, Loader=_Loader)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             raise UserError(f"line {line}: not valid YAML: {error.problem}") from None
@@ -68,12 +75,16 @@ class Document:
             raise UserError("not readable as text; save it as UTF-8") from None
         if root is None:
             raise UserError("the file is empty")
-        self._root: Node = root
+        return root
+
+    def _data(self) -> Any:
+        root = self._root()
+        return root.value if isinstance(root, ScalarNode) else _plain(root, {})[0]
 
     def read_as(self, form: type[Value]) -> Value:
         try:
             with _uncollected():
-                return TypeAdapter(form).validate_python(_plain(self._root, {})[0])
+                return TypeAdapter(form).validate_python(self._data())
         except RecursionError:
             raise UserError("its lists are nested without end") from None
         except ValidationError as errors:
@@ -85,7 +96,8 @@ class Document:
         self.refuse([*place, cause.key] if isinstance(cause, Misplaced) else place, str(cause))
 
     def refuse(self, place: Place, problem: str) -> NoReturn:
-        node = marked = self._root
+        with _uncollected():
+            node = marked = self._root()
         for step in place:
             if isinstance(node, SequenceNode) and isinstance(step, int):
                 node = marked = [item for item in node.value if not _is_blank(item)][step]
@@ -136,33 +148,38 @@ Name = Annotated[str, read_by(text, "a name")]
 
 
 def _plain(node: Node, done: dict[int, tuple[Any, int]]) -> tuple[Any, int]:
-    """The node as text, lists and dicts, and how many values that is. `done` keeps aliases from multiplying work."""
-    if isinstance(node, ScalarNode):
-        return None if _is_blank(node) else node.value, 1
-    if id(node) not in done:
-        if isinstance(node, SequenceNode):
-            parts = [_plain(item, done) for item in node.value if not _is_blank(item)]
-            value: Any = [part for part, _ in parts]
-        else:
-            parts = [_plain(item, done) for _, item in node.value]
-            value = {key: part for key, (part, _) in zip(_keys(node), parts, strict=True)}
-        done[id(node)] = value, 1 + sum(size for _, size in parts)
-        if done[id(node)][1] > MAX_VALUES:
-            _refuse(node, f"its aliases stand for more than {MAX_VALUES:,} values")
+    """A list or a mapping as plain data, and how many values that is. `done` keeps aliases from multiplying work."""
+    if id(node) in done:
+        return done[id(node)]
+    is_list = isinstance(node, SequenceNode)
+    values, size = [], len(node.value)
+    for item in node.value if is_list else (item for _, item in node.value):
+        if not isinstance(item, ScalarNode):
+            value, inner = _plain(item, done)
+            values.append(value)
+            size += inner
+        elif item.value not in _BLANKS or item.style:
+            values.append(item.value)
+        elif not is_list:
+            values.append(None)
+    if size > MAX_VALUES:
+        _refuse(node, f"its aliases stand for more than {MAX_VALUES:,} values")
+    done[id(node)] = values if is_list else _keyed(node, values), size
     return done[id(node)]
 
 
-def _keys(mapping: Node) -> list[str]:
-    keys: dict[str, str] = {}
-    for key, value in mapping.value:
+def _keyed(mapping: Node, values: list[Any]) -> dict[str, Any]:
+    keyed, taken = {}, set()
+    for (key, _), value in zip(mapping.value, values, strict=True):
         if not isinstance(key, ScalarNode):
             _refuse(key, "a key must be text")
-        if key.value.isdigit() and _is_blank(value):  # within braces, 0,8 reads as 0 and a key 8
+        if value is None and key.value.isdigit():  # within braces, 0,8 reads as 0 and a key 8
             _refuse(key, "a comma splits this number in two; write it with a decimal point and no separator")
-        if _folded(key.value) in keys:
+        if (folded := _folded(key.value)) in taken:
             _refuse(key, f"{key.value!r} is given twice")
-        keys[_folded(key.value)] = key.value
-    return list(keys.values())
+        taken.add(folded)
+        keyed[key.value] = value
+    return keyed
 
 
 @lru_cache(maxsize=1024)
@@ -171,7 +188,7 @@ def _folded(key: str) -> str:
 
 
 def _is_blank(node: Node) -> bool:
-    return isinstance(node, ScalarNode) and not node.style and node.value in ("", "~", "null")
+    return isinstance(node, ScalarNode) and not node.style and node.value in _BLANKS
 
 
 def _refuse(node: Node, problem: str) -> NoReturn:

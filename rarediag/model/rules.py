@@ -78,6 +78,10 @@ class RuleScenario(Scenario):
     def hazards(self, seen: np.ndarray, specialist: np.ndarray, last_rule: bool = True) -> np.ndarray:
         return _disease_hazards(*self._rules, self.everyone if last_rule else -1, seen, specialist)
 
+    def waiting(self, order: Sequence[int], weights: np.ndarray) -> np.ndarray:
+        """Sooner than from the hazards: each rule is looked at once, and nothing is kept by disease."""
+        return _waiting(*self._rules, np.cumsum(1 << np.array(order, dtype=np.int64)), weights)
+
     @property
     def hazard_work(self) -> float:
         return max(len(self.diseases), len(self.needs) / 8)
@@ -128,8 +132,9 @@ class RuleScenario(Scenario):
             np.maximum.at(so_far, self.rule_diseases, chances * (needs == 0))
             so_far = so_far[self.rule_diseases]
             chances = np.divide(chances - so_far, 1 - so_far, out=np.zeros_like(chances), where=chances > so_far)
-        rules = list(map(Rule, needs.tolist(), chances.tolist()))
-        return [tuple(rule for rule in rules[start:end] if rule.chance) for start, end in pairwise(self.starts)]
+        kept = np.flatnonzero(chances)
+        rules = tuple(map(Rule._make, zip(needs[kept].tolist(), chances[kept].tolist(), strict=True)))
+        return [rules[start:end] for start, end in pairwise(kept.searchsorted(self.starts).tolist())]
 
 
 @inlined
@@ -192,3 +197,23 @@ def _disease_hazards(
                 out[first + i, disease] = 1.0 if reached[i] == everyone else _hazard(before[i], after[i])
                 before[i] = after[i] = 0.0
     return out
+
+
+@kernel
+def _waiting(
+    starts: np.ndarray, needs: np.ndarray, chances: np.ndarray, once: bool, reached: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """`reached` is the set seen after each visit."""
+    waiting, newly_met = np.zeros(len(reached)), np.zeros(len(reached) + 1)
+    for disease, weight in enumerate(weights):
+        for rule in range(starts[disease], starts[disease + 1]):
+            unmet = 0
+            for seen in reached:
+                unmet += needs[rule] & ~seen != 0
+            newly_met[unmet] = max(newly_met[unmet], chances[rule])
+        share, chance = weight, 0.0
+        for visit in range(len(reached)):
+            waiting[visit] += share
+            chance, newly_met[visit] = max(chance, newly_met[visit]), 0.0
+            share = (weight if once else share) * (1 - chance)
+    return waiting

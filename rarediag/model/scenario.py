@@ -12,7 +12,7 @@ from rarediag.model.costs import Cost, VisitCosts
 from rarediag.model.findings import Signs
 from rarediag.model.history import History
 from rarediag.model.policy import Wandering
-from rarediag.model.sets import draw_rows, members, set_of
+from rarediag.model.sets import draw_rows, members, set_of, sets_before
 from rarediag.names import name_key
 
 MAX_DISEASES = 20_000
@@ -70,6 +70,17 @@ class Scenario(ABC):
 
         With `last_rule` the last visit's is 1. That is right for costs in any scenario, since a pathway ends there.
         """
+
+    def survival(self, order: Sequence[int] | np.ndarray) -> np.ndarray:
+        """The share of each disease that no rule has diagnosed after 0, 1, … visits: (len(order) + 1, diseases)."""
+        visits = np.array(order, dtype=np.int64)
+        undiagnosed = np.ones((len(visits) + 1, len(self.diseases)))
+        np.cumprod(1 - self.hazards(sets_before(visits), visits, last_rule=False), axis=0, out=undiagnosed[1:])
+        return undiagnosed
+
+    def waiting(self, order: Sequence[int], weights: np.ndarray) -> np.ndarray:
+        """The share of patients who need each visit of `order`, if the diseases have these `weights`."""
+        return self.survival(order)[:-1] @ weights
 
     @property
     def hazard_work(self) -> float:

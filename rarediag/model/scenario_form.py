@@ -73,7 +73,7 @@ Finders = Annotated[Names, BeforeValidator(lambda typed: [typed] if isinstance(t
 
 
 class RuleForm(Form, title="a rule"):
-    seen: Names
+    seen: list[str]
     chance: Chance
 
 

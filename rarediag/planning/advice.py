@@ -12,7 +12,6 @@ from rarediag.evaluation.distribution import Distribution
 from rarediag.evaluation.evaluate import WORK, evaluate
 from rarediag.evaluation.loss import Loss
 from rarediag.evaluation.objective import TIE, Objective
-from rarediag.evaluation.orders import survival
 from rarediag.model import History, Policy, Scenario
 from rarediag.model.patients import quiet_path
 from rarediag.model.policy import Opened
@@ -50,7 +49,7 @@ class Case:
         logs = scenario.signs.log_likelihood(self.known[None], self.present[None])[0]
         if logs.max() == -np.inf:
             raise UserError(f"no disease of this scenario allows these findings ({self.findings}); see `background`")
-        weights = scenario.prevalence * survival(scenario, self.seen)[-1] * np.exp(logs - logs.max())
+        weights = scenario.prevalence * scenario.survival(self.seen)[-1] * np.exp(logs - logs.max())
         if weights.sum() == 0:
             who = "such patient" if self.known.any() else "patient"
             raise UserError(f"in this scenario every {who} has a diagnosis after those visits, so it has no advice")

@@ -131,7 +131,7 @@ class Planner:
         scenario = self.scenario
         if scenario.adherence < 1 or (scenario.visit_costs.vary and not objective.is_mean):
             start = self.orders.solve(objective, first, budget.part(0.3), hints)
-            return refined(scenario, objective, start.order, len(first), budget)
+            return refined(scenario, objective, start.order, len(first), budget, self._work)
         plan = self.orders.solve(objective, first, budget, hints)
         if scenario.visit_costs.vary:  # the mean stands, but the spread is wider
             return replace(plan, cost=evaluate(scenario, plan.policy, self._work).cost)

@@ -1,5 +1,6 @@
 """What a result means, in sentences that the terminal and the page share."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -63,6 +64,9 @@ def worth_of_news(summary: Assessment) -> list[str]:
         return []
     rival = "the best fixed order" if order.proven else "the best fixed order found"
     gain = 1 - summary.optimum.score / order.score
+    noise = 2 * math.hypot(order.cost.error or 0, summary.optimum.cost.error or 0) / order.score
+    if 1e-9 < gain <= noise:
+        return [f"The sample cannot tell the best tree found from {rival}."]
     if gain <= 1e-9:
         return [f"Here {rival} does as well as {'any tree' if summary.optimum.proven else 'the trees tried'}."]
     return [

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from rarediag.evaluation.orders import survival
 from rarediag.model import Order, load_scenario
 from rarediag.model.generate import random_scenario
 from rarediag.model.patients import pathways_of, sample_costs
@@ -42,7 +41,7 @@ def test_what_lies_ahead_is_the_rest_of_the_same_pathway(seed):
     later = truth.diagnosed_at(scenario, order)[:, len(seen) :]
     if later.sum() > 1e-12:
         ahead = scenario.without(seen, later.sum(axis=1))
-        waiting = np.append(survival(ahead, ahead.indices(scenario.names(rest)))[:-1] @ ahead.prevalence, 0)
+        waiting = np.append(ahead.survival(ahead.indices(scenario.names(rest)))[:-1] @ ahead.prevalence, 0)
         np.testing.assert_allclose(-np.diff(waiting), later.sum(axis=0) / later.sum(), atol=1e-12)
     else:
-        assert survival(scenario, seen)[-1].max() < 1e-12
+        assert scenario.survival(seen)[-1].max() < 1e-12

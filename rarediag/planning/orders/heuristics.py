@@ -6,7 +6,6 @@ import numpy as np
 
 from rarediag.evaluation.loss import Loss
 from rarediag.evaluation.objective import TIE, Objective
-from rarediag.evaluation.orders import survival
 from rarediag.model import Scenario
 from rarediag.model.sets import set_of, sets_before
 from rarediag.planning.budget import Budget
@@ -22,7 +21,7 @@ def order_work(scenario: Scenario) -> float:
 def greedy_order(scenario: Scenario, first: Sequence[int] = ()) -> list[int]:
     """Always the specialist with the highest chance of a diagnosis at that visit, per unit of cost."""
     order = list(first)
-    waiting = scenario.prevalence * survival(scenario, order)[-1]
+    waiting = scenario.prevalence * scenario.survival(order)[-1]
     while unseen := [i for i in range(scenario.n) if i not in order]:
         hazards = scenario.hazards(np.full(len(unseen), set_of(order)), np.array(unseen))
         best = int(np.argmax(hazards @ waiting / scenario.costs[unseen]))
@@ -56,7 +55,7 @@ def descend(
     scenario: Scenario, weights: np.ndarray, objective: Objective | Loss, order: list[int], fixed: int, budget: Budget
 ) -> tuple[list[int], float]:
     """Move one specialist at a time to their best place, until no move helps. `weights` are the diseases' shares."""
-    score = float(objective.scores(scenario.costs[order], survival(scenario, order)[:-1] @ weights))
+    score = float(objective.scores(scenario.costs[order], scenario.waiting(order, weights)))
     work = 3 * order_work(scenario) + scenario.n * (len(scenario.diseases) * scenario.n / 6 + 2000)
     improved = True
     while improved:
@@ -81,7 +80,7 @@ def _insertions(
     """
     n = scenario.n
     seen = sets_before([*others, moved])
-    before = weights * survival(scenario, others)
+    before = weights * scenario.survival(others)
     after = before * (1 - scenario.hazards(seen, np.full(n, moved)))
     missed_later = 1 - scenario.hazards(seen[:-1] | 1 << moved, np.array(others, dtype=np.int64))
     waiting = np.tile(before.sum(axis=1), (n, 1))

@@ -14,18 +14,23 @@ from rarediag.planning.plan import Plan
 VISIT_WORK = 3e4  # the fixed cost of following one visit
 
 
-def refined(scenario: Scenario, objective: Objective, start: list[int], fixed: int, budget: Budget) -> Plan:
-    """Try every order whose first `fixed` visits are those of `start`, or if there is no time, single moves."""
+def refined(
+    scenario: Scenario, objective: Objective, start: list[int], fixed: int, budget: Budget, most: float
+) -> Plan:
+    """Try every order whose first `fixed` visits are those of `start`, or if there is no time, single moves.
+
+    `most` is the work that one evaluation may take.
+    """
 
     def plan_of(order: list[int], bound: float = 0.0) -> Plan:
-        cost = evaluate(scenario, Order(order), max(budget.operations / 4, 10 * work)).cost
+        cost = evaluate(scenario, Order(order), most).cost
         return Plan(Order(order), order, cost, objective.score(cost), bound)
 
-    work = scenario.n * VISIT_WORK
     best = plan_of(start)
     if not best.cost.exact:  # the search would follow the noise
         return best
     sets = 2 ** (scenario.n - 1) if scenario.adherence < 1 else 1
+    work = scenario.n * VISIT_WORK
     work += (scenario.n * sets + 4 * len(best.cost.costs)) * (len(scenario.diseases) + BRANCH_WORK) / 2
     is_exhaustive = budget.grant(work * math.factorial(scenario.n - fixed))
     if is_exhaustive:

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rarediag.evaluation.loss import Loss
-from rarediag.evaluation.orders import survival
 from rarediag.model import History, Policy, Scenario
 from rarediag.model.findings import Signs
 from rarediag.model.policy import first_unseen
@@ -76,7 +75,7 @@ def grown_tree(scenario: Scenario, loss: Loss, order: list[int], fixed: int, bud
             continue
         made, node.sign = (int(i) for i in np.argwhere(unasked)[0])
         made = max(made, node.made)
-        undiagnosed = survival(scenario, node.order[:made])[-1]
+        undiagnosed = scenario.survival(node.order[:made])[-1]
         tested = np.arange(len(nothing)) == node.sign
         for is_present in False, True:
             child = Node(node.order, node.asked | tested, node.present | tested & is_present, made)
