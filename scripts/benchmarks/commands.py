@@ -15,7 +15,7 @@ from common import command, run_parts, table
 from rarediag.algorithms import algorithm_names, describe_algorithm
 from rarediag.envs.batched import BatchedPathways
 from rarediag.model import load_scenario
-from rarediag.model.generate import random_scenario
+from rarediag.model.generate import random_scenario, with_random_signs
 from rarediag.model.scenario_file import scenario_text
 from rarediag.planning.orders.planner import OrderPlanner
 
@@ -72,6 +72,27 @@ def commands() -> None:
             plan = summary_of(folder, name)
             figures = f"mean {plan['score']:.2f}, bound {plan['lower_bound']:.2f}, greedy {plan['greedy']['score']:.2f}"
             print(f"{name}: proven {plan['proven']}, {figures}")
+
+
+def trees() -> None:
+    scenarios = {
+        "signs13.yaml": with_random_signs(random_scenario(77, 13, 50, "once"), 77),
+        "signs25.yaml": with_random_signs(random_scenario(77, 25, 200, "once"), 77, each=2),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        for name, scenario in scenarios.items():
+            Path(folder, name).write_text(scenario_text(scenario))
+
+        def row(number: int, line: str) -> list[object]:
+            seconds, memory = command(f"{line} out={number}", folder)
+            result = summary_of(folder, str(number))
+            means = (f"{policy['cost']['mean']:.2f}" for policy in (result, result["best_order"]))
+            return [f"`{line}`", *means, result.get("proven", ""), f"{seconds:.1f}", f"{memory:,.0f}"]
+
+        lines = [f"solve env={name}" for name in ("signs10", *scenarios)]
+        lines += [f"train env=signs10 algo={algo}" for algo in ("ppo", "qrdqn_var")]
+        header = ["command", "mean", "best order", "proven", "seconds", "MB"]
+        table("Trees", header, (row(*numbered) for numbered in enumerate(lines)))
 
 
 def large() -> None:
@@ -189,4 +210,4 @@ def planner() -> None:
     print(f"\ndoctors10: {ours[0]:.6f} in {1000 * ours[1]:.1f} ms; enumeration {brute[0]:.6f} in {brute[1]:.1f} s")
 
 
-run_parts(commands, large, algorithms, overhead, sweep, planner)
+run_parts(commands, trees, large, algorithms, overhead, sweep, planner)

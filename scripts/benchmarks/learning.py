@@ -74,6 +74,22 @@ def algorithms() -> None:
     print(f"\nqrdqn_var on doctors10: learned variance / true variance is {ratios.min():.2f} to {ratios.max():.2f}")
 
 
+def trees() -> None:
+    shipped = sweep("algo=ppo,qrdqn_var env=signs10 seed=range(10)")
+    drawn = {
+        f"{i}.yaml": with_random_signs(random_scenario(800 + i, 8, 4 + i, ["per_visit", "once"][i % 2]), 800 + i)
+        for i in range(7)
+    }
+    files = {name: scenario_text(each) for name, each in drawn.items()}
+    random = sweep(f"algo=ppo,qrdqn_var env={','.join(drawn)}", files)
+    assert random["optimum_proven"].all()
+    rows = (
+        [f"`{algo}`", within(own, 0.01), f"{own['regret'].median():.1%}", f"{others['regret'].median():.1%}"]
+        for (algo, own), (_, others) in zip(shipped.groupby("algo"), random.groupby("algo"), strict=True)
+    )
+    table("Against the best tree", ["algorithm", "within 1% on signs10", "median regret there", "on random"], rows)
+
+
 def penalties() -> None:
     def rows() -> Iterator[list[str]]:
         for alpha, jobs in sweep("algo=qrdqn_var alpha=0.5,1,2 seed=range(10)").groupby("alpha"):
@@ -144,4 +160,4 @@ def continuous() -> None:
     print(f"\nInvertedPendulum-v5, final mean return by seed: {sweep(line)['mean'].tolist()}")
 
 
-run_parts(algorithms, penalties, frontier, frontier_random, cartpole, continuous, hpo)
+run_parts(algorithms, trees, penalties, frontier, frontier_random, cartpole, continuous, hpo)
