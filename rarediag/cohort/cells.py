@@ -1,9 +1,12 @@
-"""What a log's cells mean: nothing, a name, or yes and no."""
+"""What a log's cells mean: nothing, a name, an amount, or yes and no."""
 
 import re
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from rarediag.files import store
 from rarediag.files.sheet import Column, Sheet
@@ -59,6 +62,30 @@ def labels(column: Column) -> Labels:
     position = {key: i for i, key in enumerate(keys)}
     codes = np.array([position[name_key(text)] if text else -1 for text in spellings], dtype=np.int32)
     return Labels(codes[column.codes], [shown[key] for key in keys])
+
+
+def blanked(column: Column) -> Column:
+    """In lower case, and with the code 0 for every way to write nothing."""
+    values = pc.utf8_lower(column.values)
+    values = pc.if_else(pc.is_in(values, pa.array(BLANKS, values.type)), "", values)
+    merged = Column.of(pa.concat_arrays([pa.array([""], values.type), values]))
+    return Column(merged.codes[1:][column.codes], merged.values)
+
+
+def amounts(sheet: Sheet, column: Column, needed: np.ndarray) -> np.ndarray:
+    """Sums of money, such as 1,200.50 or 1.200,50 €. Only the rows that are `needed` must hold one."""
+    text = pd.Series(column.values, dtype="str").str.replace(r"[\s'$€£¥]|^[A-Z]{3}|[A-Z]{3}$", "", regex=True)
+    readings = []
+    for point, group in ".,", ",.":
+        fits = text.str.fullmatch(rf"(\d+|[1-9]\d{{0,2}}([{group}]\d{{3}})+)([{point}]\d+)?([eE][-+]?\d\d?)?")
+        plain = text.where(fits).str.replace(group, "").str.replace(point, ".")
+        readings.append(plain.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)[column.codes])
+    best, other = sorted(readings, key=lambda reading: np.isnan(reading[needed]).sum())
+    if (unread := needed & np.isnan(best)).any():
+        sheet.refuse(unread, "columns.cost must name a column of amounts, 0 or more, and this row holds none")
+    if not np.isnan(other[needed]).any() and (differs := needed & (best != other)).any():
+        sheet.refuse(differs, "this cost could be thousands or decimals; write it with no mark, or with two decimals")
+    return best
 
 
 def flags(sheet: Sheet, column: Column, key: str) -> np.ndarray:

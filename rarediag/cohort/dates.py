@@ -4,6 +4,7 @@ A day is the local one, as written: a time zone is passed over.
 """
 
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -117,6 +118,10 @@ def _numbers(sheet: Sheet, column: Column, doubt: bool) -> np.ndarray:
 
 def _split(column: Column) -> tuple[Column, np.ndarray]:
     """The text of each row's day, and the seconds since its midnight."""
+    with suppress(pa.ArrowInvalid):  # Arrow reads the standard form ten times as fast as a regular expression does
+        moments = pc.if_else(pc.equal(column.values, ""), "1970-01-01", column.values).cast(pa.timestamp("us"))
+        clock = np.asarray(moments.cast(pa.int64())) % int(DAY * 1e6) / 1e6
+        return column.respelt(pc.utf8_slice_codeunits(column.values, 0, 10)), clock[column.codes]
     parts = pc.extract_regex(pc.replace_substring_regex(column.values, _COMPACT, r"\1 \2:\3"), _DAY_AND_CLOCK)
 
     def number(name: str) -> np.ndarray:

@@ -31,6 +31,19 @@ class Doubts:
             cause, rows = max(lacking.items(), key=lambda item: item[1].sum())
             self._stop("incomplete", rows, f"{_count(rows, written)} rows have no {cause}", "drop them")
 
+    def lopsided_losses(self, log: Log) -> None:
+        """A few lost rows can still turn a verdict, if they are one specialist's or hold the diagnoses."""
+        lost = (log.patient < 0) | np.isnan(log.time)
+        if not lost.any():
+            return
+        codes = log.specialist.codes
+        suspects = np.flatnonzero(np.bincount(codes[lost & (codes >= 0)]) >= 10)
+        kinds = {f"visits to {log.specialist.names[i]!r}": codes == i for i in suspects[:100]}
+        for kind, rows in {"diagnoses": log.flagged, **kinds}.items():
+            if (lost & rows).sum() > max(9, 0.05 * rows.sum()):
+                problem = f"{_count(lost & rows, rows)} {kind} have no patient id or no date, which would skew the plan"
+                self._stop("incomplete", lost & rows, problem, "drop them")
+
     def one_date(self, log: Log) -> None:
         """With one date for each patient, the order of visits is unknown, unless one visit was all that each needed."""
         rows = (log.patient >= 0) & ~np.isnan(log.time)

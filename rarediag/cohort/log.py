@@ -28,3 +28,6 @@ class Log:
     unmatched: int = 0  # diagnoses with no id, or whose patient has no row
     undated: int = 0  # the other diagnoses with no date
     left_out: tuple[int, ...] = ()  # patients, for having one of those
+    is_calendar: bool = False  # times are seconds since 1970, not plain numbers
+    money: np.ndarray | None = None
+    source_rows: np.ndarray | None = None  # the row of the file behind each, where they are not the same

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rarediag.cohort.cells import Labels, flags, labels, name_in, unnamed
+from rarediag.cohort.cells import Labels, amounts, flags, labels, name_in, unnamed
 from rarediag.cohort.dates import Times, read_times
 from rarediag.cohort.doubts import Doubts
 from rarediag.cohort.ids import positions, read_ids, refuse_catch_all
@@ -38,16 +38,18 @@ class _Visits(NamedTuple):
 
 
 def column_names(columns: Mapping[str, Any]) -> list[str]:
-    return [name for key, given in columns.items() for name in _listed(given or key)]
+    """A disease is read by its usual name. A visit's id and its cost are read only if they are asked for."""
+    usual = {"disease": "disease"}
+    return [name for key, given in columns.items() for name in _listed(given or usual.get(key, []))]
 
 
 def read_long(sheet: Sheet, columns: Mapping[str, Any], reading: Reading, second: SecondFile | None = None) -> Log:
     if columns["visit"] and not second:
         raise UserError("columns.visit= joins a second file's diagnoses to their visits, so it needs diagnoses=")
     joining = ["visit"] if columns["visit"] else []
-    read = _read_keys(
-        sheet, columns, "columns", ["patient", "date", "specialist", *(joining if second else ["diagnosed"])]
-    )
+    paying = ["cost"] if columns.get("cost") else []
+    keys = ["patient", "date", "specialist", *(joining if second else ["diagnosed"]), *paying]
+    read = _read_keys(sheet, columns, "columns", keys)
     visits = _Visits(
         read_ids(sheet, read["patient"]),
         read_ids(sheet, read["visit"]) if joining else None,
@@ -64,7 +66,10 @@ def read_long(sheet: Sheet, columns: Mapping[str, Any], reading: Reading, second
     doubts.similar_ids(visits.patients)
     log = _with_second_file(visits, second, reading) if second else _with_flags(visits, sheet, read, reading)
     doubts.one_date(log)
-    return log
+    doubts.lopsided_losses(log)
+    is_visit = (patient >= 0) & ~np.isnan(time) & (visits.specialist.codes >= 0)
+    money = amounts(sheet, read["cost"][0], is_visit) if paying else None
+    return replace(log, is_calendar=visits.times.is_calendar, money=money)
 
 
 def _with_flags(visits: _Visits, sheet: Sheet, read: Mapping[str, list[Column]], reading: Reading) -> Log:

@@ -35,59 +35,61 @@ class Estimator:
 
 
 class _Layout(NamedTuple):
-    """Where each distinct step stands."""
+    """Where each distinct step stands. A position past the end of `steps` or its sets means that it is not stored."""
 
     steps: Steps
     seen: np.ndarray
     specialist: np.ndarray
+    patients: np.ndarray
+    position: np.ndarray
     reached: np.ndarray  # the position of the set that it leads to
 
 
-def fit_network(cohort: Cohort, estimator: Estimator, used: np.ndarray | None = None) -> FittedScenario:
-    """The hazards and prevalences come from the patients flagged in `used`, and the referrals from all."""
+def fit_network(cohort: Cohort, estimator: Estimator, min_count: int = 1) -> FittedScenario:
+    """Nothing is stored of a step, a set or a disease, or of a disease at a step, with under `min_count` patients."""
     if estimator.prior:
-        cohort = in_terms_of(cohort, estimator.prior)
-    layout, step = _lay_out(cohort)
+        cohort = _in_terms_of(cohort, estimator.prior, min_count)
+    layout, step = _lay_out(cohort, min_count, merging=not estimator.prior)
     if not estimator.prior:
-        cohort = _with_common_diseases(cohort, len(layout.seen))
+        cohort = _with_common_diseases(cohort, len(layout.seen), min_count)
     elif len(layout.seen) * len(cohort.diseases) > MAX_TABLE:
         raise UserError("prior: too many diseases for a log of so many distinct steps; merge some, or use top=")
-    used = np.ones(len(cohort.length), dtype=bool) if used is None else used
     count = len(cohort.diseases)
     # A referral is a success if that specialist makes the diagnosis, then or at a return visit.
     diagnosing = (cohort.depth == cohort.credited[cohort.patient]) & cohort.diagnosed[cohort.patient]
 
     def incidence(visits: np.ndarray) -> sparse.csr_array:
-        """(patients, steps), with the last, empty row of `Counts` as a column."""
         entries = np.ones(visits.sum()), (cohort.patient[visits], step[visits])
-        return sparse.csr_array(entries, shape=(len(cohort.length), len(layout.seen) + 1))
+        return sparse.csr_array(entries, shape=(len(cohort.length), len(layout.seen)))
 
     missed, found = incidence(~diagnosing), incidence(diagnosing)
-    named, unnamed = np.flatnonzero(used & (cohort.disease >= 0)), np.flatnonzero(used & (cohort.disease < 0))
+    named, unnamed = np.flatnonzero(cohort.disease >= 0), np.flatnonzero(cohort.disease < 0)
     known = sparse.csr_array((np.ones(len(named)), (np.arange(len(named)), cohort.disease[named])), (len(named), count))
     totals = [(missed[named].T @ known).toarray(), (found[named].T @ known).toarray(), known.sum(axis=0)]
     blocks = [(missed[block], found[block]) for block in np.array_split(unnamed, 1 + len(unnamed) * count // 2**21)]
 
-    def maximise(misses: np.ndarray, diagnoses: np.ndarray, patients: np.ndarray) -> FittedScenario:
+    def maximise(counts: list[np.ndarray], fewest: int = 0) -> FittedScenario:
+        misses, diagnoses, patients = counts
         if estimator.prior:
             patients = patients + estimator.prior_patients * estimator.prior.prevalence
-        tables = _tables(layout, len(cohort.specialists), misses + diagnoses, diagnoses, estimator)
+        tables = _tables(layout, len(cohort.specialists), misses + diagnoses, diagnoses, estimator, fewest)
         weights = (patients + _NO_WEIGHT).tolist()
         return FittedScenario(cohort.specialists, cohort.diseases, weights, layout.steps, tables, estimator.prior)
 
-    network = maximise(*totals)
+    network, expected = maximise(totals), totals
     work = count * (2 * cohort.length[unnamed].sum() + 60 * len(layout.seen))
     # The named alone are the diagnosed, whose rates are too high to start from; an expert's are not.
-    hazards = (
-        network.hazards(layout.seen, layout.specialist) if estimator.prior else np.full((len(layout.seen), 1), 0.5)
-    )
+    hazards = np.full((len(layout.seen), 1), 0.5)
+    if estimator.prior:
+        hazards = network.hazards(layout.seen, layout.specialist, last_rule=False)
     for _ in range(int(np.clip(_EM_WORK / work, 10, _EM_ROUNDS)) if len(unnamed) else 0):
-        before, network = network, maximise(*_expected(blocks, hazards, network.prevalence, totals))
-        earlier, hazards = hazards, network.hazards(layout.seen, layout.specialist)
-        change = layout.steps.patients @ np.abs(hazards - earlier) @ network.prevalence / len(step)
+        expected = _expected(blocks, hazards, network.prevalence, totals)
+        before, network = network, maximise(expected)
+        earlier, hazards = hazards, network.hazards(layout.seen, layout.specialist, last_rule=False)
+        change = layout.patients @ np.abs(hazards - earlier) @ network.prevalence / len(step)
         if max(change, np.abs(network.prevalence - before.prevalence).max()) < _EM_TOLERANCE:
             break
-    return network
+    return maximise(expected, min_count) if min_count > 1 else network
 
 
 def _expected(
@@ -97,7 +99,7 @@ def _expected(
     totals: list[np.ndarray],
 ) -> list[np.ndarray]:
     """`totals` of misses, diagnoses and patients, with each unnamed patient shared out by their posterior."""
-    hazards = np.pad(hazards, ((0, 1), (0, 0))).clip(1e-6, 1 - 1e-6)
+    hazards = hazards.clip(1e-6, 1 - 1e-6)
     log_missed, log_found = np.log1p(-hazards), np.log(hazards)
     for missed, found in blocks:
         logs = missed @ log_missed + found @ log_found + np.log(prevalence)
@@ -107,28 +109,47 @@ def _expected(
     return totals
 
 
-def _lay_out(cohort: Cohort) -> tuple[_Layout, np.ndarray]:
-    """The distinct steps, and each visit's position among them."""
-    n, seen = len(cohort.specialists), cohort.seen
-    sets = np.sort(np.append(pd.unique(seen | np.int64(1) << cohort.specialist), 0))
-    position, befores = pd.factorize(seen, sort=True)
-    step, keys = pd.factorize(sets.searchsorted(befores)[position] * n + cohort.specialist, sort=True)
-    seen, specialist = sets[keys // n], keys % n
-    steps = Steps(sets, np.asarray(keys), np.bincount(step))
-    return _Layout(steps, seen, specialist, sets.searchsorted(seen | 1 << specialist)), step
+def _lay_out(cohort: Cohort, min_count: int, merging: bool) -> tuple[_Layout, np.ndarray]:
+    """The distinct steps, and each visit's position among them.
+
+    Steps to a set too rare to store differ only by depth and specialist. With `merging`, one stands for all alike.
+    """
+    n, seen, depth = len(cohort.specialists), cohort.seen, cohort.depth
+    code, afters = pd.factorize(seen | np.int64(1) << cohort.specialist, sort=True)
+    is_stored = np.bincount(code) >= min_count
+    sets = np.append(0, afters[is_stored])
+    kind = np.where(merging & ~is_stored[code], depth - n, code)
+    step, keys = pd.factorize(kind * n + cohort.specialist, sort=True)
+    example = np.full(len(keys), len(step))
+    np.minimum.at(example, step, np.arange(len(step)))
+    seen, specialist, code, patients = seen[example], keys % n, code[example], np.bincount(step)
+
+    stored = np.flatnonzero((patients >= min_count) & is_stored[code])
+    keys = sets.searchsorted(seen[stored]) * n + specialist[stored]
+    stored = stored[np.argsort(keys)]
+    position = np.full(len(seen), len(stored))
+    position[stored] = np.arange(len(stored))
+    reached = np.where(is_stored, np.cumsum(is_stored), len(sets))[code]
+    return _Layout(Steps(sets, np.sort(keys), patients[stored]), seen, specialist, patients, position, reached), step
 
 
-def _tables(layout: _Layout, n: int, visits: np.ndarray, diagnoses: np.ndarray, estimator: Estimator) -> Tables:
+def _tables(
+    layout: _Layout, n: int, visits: np.ndarray, diagnoses: np.ndarray, estimator: Estimator, fewest: int
+) -> Tables:
     def totals(groups: np.ndarray, size: int, strength: float) -> Counts:
-        summing = sparse.csc_array((np.ones(len(groups)), groups, np.arange(len(groups) + 1)), (size, len(groups)))
-        return Counts(summing @ visits[:-1], summing @ diagnoses[:-1], strength)
+        """Of the groups below `size`, with the last, empty row of `Counts`."""
+        shape = size + 1, len(groups)
+        summing = sparse.csc_array((1.0 * (groups < size), groups, np.arange(len(groups) + 1)), shape)
+        counts = Counts(summing @ visits, summing @ diagnoses, strength)
+        if fewest:
+            is_thin = counts.visits < fewest
+            counts.visits[is_thin] = counts.diagnoses[is_thin] = 0
+        return counts
 
-    by_set, by_step = (
-        totals(layout.reached, len(layout.steps.sets) + 1, _NEVER_MOVES),
-        Counts(visits, diagnoses, _NEVER_MOVES),
-    )
+    by_set = totals(layout.reached, len(layout.steps.sets), _NEVER_MOVES)
+    by_step = totals(layout.position, len(layout.steps.keys), _NEVER_MOVES)
     shape, everything = (n, n, visits.shape[1]), np.arange(n)
-    popularity = np.bincount(layout.specialist, layout.steps.patients, n) + 1
+    popularity = np.bincount(layout.specialist, layout.patients, n) + 1
     popularity *= n / popularity.sum()
     if estimator.prior:
         return Tables(np.zeros(shape), by_set, by_step._replace(strength=estimator.prior_patients), popularity)
@@ -144,9 +165,10 @@ def _tables(layout: _Layout, n: int, visits: np.ndarray, diagnoses: np.ndarray, 
         totals(groups, n, 1.0).rate(everything, np.zeros(1)) for groups in (depth, layout.specialist)
     )
     pooled = np.minimum(by_depth[:, None], by_specialist)
-    above = pooled[depth, layout.specialist]
+    stored = np.argsort(layout.position)[: len(layout.steps.keys)]
+    above = pooled[depth[stored], layout.specialist[stored]]
     by_set = by_set._replace(strength=_strength(by_set, by_depth[np.bitwise_count(layout.steps.sets).clip(1) - 1]))
-    by_step = by_step._replace(strength=_strength(by_step, by_set.rate(layout.reached, above)))
+    by_step = by_step._replace(strength=_strength(by_step, by_set.rate(layout.reached[stored], above)))
     return Tables(pooled, by_set, by_step, popularity)
 
 
@@ -160,10 +182,10 @@ def _strength(counts: Counts, above: np.ndarray) -> float:
     return float(np.clip((visits - 1) @ noise / max(excess, 1e-9) - 1, 10, 1000))
 
 
-def _with_common_diseases(cohort: Cohort, steps: int) -> Cohort:
+def _with_common_diseases(cohort: Cohort, steps: int, min_count: int) -> Cohort:
     """Diseases too rare for a table of their own share one."""
     most = max(1, min(MAX_DISEASES, MAX_TABLE // steps))
-    fewest = max(FEWEST_PER_DISEASE, steps // STEPS_PER_PATIENT)
+    fewest = max(FEWEST_PER_DISEASE, min_count, steps // STEPS_PER_PATIENT)
     patients = np.bincount(cohort.disease[cohort.disease >= 0], minlength=len(cohort.diseases))
     common = np.argsort(-patients, kind="stable")[: np.count_nonzero(patients >= fewest)]
     has_others = len(common) < np.count_nonzero(patients) or len(common) > most
@@ -176,8 +198,8 @@ def _with_common_diseases(cohort: Cohort, steps: int) -> Cohort:
     return replace(cohort, diseases=names, disease=position[cohort.disease])
 
 
-def in_terms_of(cohort: Cohort, prior: RuleScenario) -> Cohort:
-    """The cohort with the prior's lists of specialists and diseases."""
+def _in_terms_of(cohort: Cohort, prior: RuleScenario, min_count: int) -> Cohort:
+    """The cohort with the prior's lists of specialists and diseases. A disease of few patients goes unnamed."""
     position = {name_key(name): i for i, name in enumerate(prior.diseases)}
     for name in cohort.diseases:
         if name_key(name) not in position:
@@ -187,6 +209,7 @@ def in_terms_of(cohort: Cohort, prior: RuleScenario) -> Cohort:
     except UserError as error:
         raise UserError(f"prior: the log has an {error}") from None
     disease = np.array([*(position[name_key(name)] for name in cohort.diseases), -1])[cohort.disease]
+    disease[np.bincount(disease + 1)[disease + 1] < min_count] = -1
     return replace(
         cohort, specialists=prior.specialists, diseases=prior.diseases, specialist=specialist, disease=disease
     )

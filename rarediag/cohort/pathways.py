@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from rarediag.cohort.cells import Labels
 from rarediag.cohort.log import Diagnoses, Log
@@ -58,33 +60,49 @@ class Cohort:
         """For each patient, the depth of the referral that led to their diagnosis, or else of their last."""
         return self.length - 1 if self.meanwhile is None else self.length - 1 - self.meanwhile
 
-    def take(self, patients: np.ndarray) -> "Cohort":
+    def visits_of(self, patients: np.ndarray) -> np.ndarray:
         length = self.length[patients]
-        visits = np.repeat(self.starts[patients] - (np.cumsum(length) - length), length) + np.arange(length.sum())
+        return np.repeat(self.starts[patients] - (np.cumsum(length) - length), length) + np.arange(length.sum())
+
+    def take(self, patients: np.ndarray) -> "Cohort":
+        visits, length = self.visits_of(patients), self.length[patients]
         outcomes = self.diagnosed[patients], self.disease[patients]
         meanwhile = None if self.meanwhile is None else self.meanwhile[patients]
         return Cohort(self.specialists, self.diseases, self.specialist[visits], length, *outcomes, meanwhile)
 
-    def shuffled(self, rng: np.random.Generator) -> "Cohort":
-        """In a random order that depends on the pathways alone: not on ids, nor on the order of the file's rows."""
-        content = np.add.reduceat(scramble(self.depth * 64 + self.specialist), self.starts)
-        by_content = np.lexsort((self.credited, self.diagnosed, self.disease, content))
-        return self.take(by_content[rng.permutation(len(self.length))])
+
+class Rows(NamedTuple):
+    """The log's rows behind a cohort, return visits included."""
+
+    kept: np.ndarray  # by patient and time
+    is_first: np.ndarray  # flags those that are the cohort's visits
+    meeting: np.ndarray  # for each, the position in the cohort of that patient's first visit to that specialist
+    diagnosed_at: np.ndarray  # (patients,)
 
 
-def pathways(log: Log, selection: Selection) -> tuple[Cohort, dict[str, int]]:
-    """The cohort, and the flow: how many rows, patients and diagnoses went where."""
+class Traced(NamedTuple):
+    cohort: Cohort
+    flow: dict[str, int]  # how many rows, patients and diagnoses went where
+    rows: Rows
+    recorders: dict[str, int]  # the first diagnoses that each specialist recorded, excluded ones too
+
+
+def pathways(log: Log, selection: Selection) -> Traced:
     diagnosed_at, disease = _outcomes(log.diagnoses, int(log.patient.max(initial=0)) + 1)
     specialist = grouped(log.specialist, selection.groups)
     kept, flow = _usable_rows(log, specialist, diagnosed_at, selection.exclude)
 
     every = _in_order(log, specialist, kept)
     meetings = log.patient[every].astype(np.int64) << 32 | specialist.codes[every]
-    firsts = every[np.sort(np.unique(meetings, return_index=True)[1])]
+    meeting = pd.factorize(meetings)[0]  # numbered as they first appear
+    is_first = np.diff(np.maximum.accumulate(meeting), prepend=-1) > 0
+    firsts = every[is_first]
     roster = commonest(np.bincount(specialist.codes[firsts], minlength=1), selection.top)
     is_common = np.isin(specialist.codes, roster)
     flow |= {"repeats": len(every) - len(firsts), "uncommon": int((~is_common[firsts]).sum())}
-    every, firsts = every[is_common[every]], firsts[is_common[firsts]]
+    counted = is_common[every]
+    meeting = (np.cumsum(is_common[firsts]) - 1)[meeting[counted]]
+    every, firsts, is_first = every[counted], firsts[is_common[firsts]], is_first[counted]
 
     patient, time = log.patient[firsts], log.time[firsts]
     used, length = np.unique(patient, return_counts=True)
@@ -101,7 +119,12 @@ def pathways(log: Log, selection: Selection) -> tuple[Cohort, dict[str, int]]:
     flow |= _diagnoses_flow(log, diagnosed_at, firsts[referral][diagnosed], last[diagnosed])
     names = [specialist.names[i] for i in roster]
     visits = roster.searchsorted(specialist.codes[firsts]).astype(np.int8)
-    return Cohort(names, log.diagnoses.disease.names, visits, length, diagnosed, disease[used], meanwhile), flow
+    cohort = Cohort(names, log.diagnoses.disease.names, visits, length, diagnosed, disease[used], meanwhile)
+    recording = np.flatnonzero(log.flagged & (log.patient >= 0) & (log.time == diagnosed_at[log.patient]))
+    recorded = pd.DataFrame({"patient": log.patient[recording], "by": specialist.codes[recording]}).drop_duplicates()
+    counts = recorded["by"][recorded["by"] >= 0].value_counts().sort_index()
+    recorders = {specialist.names[i]: count for i, count in zip(counts.index, counts.tolist(), strict=True)}
+    return Traced(cohort, flow, Rows(every, is_first, meeting, diagnosed_at[used]), recorders)
 
 
 def _usable_rows(

@@ -51,7 +51,7 @@ def read_wide(sheet: Sheet, disease_column: str | None) -> Log:
     patient, time, specialist, flagged = map(np.concatenate, zip(*rows, strict=True))
     disease = labels(read[-1]) if named else unnamed(len(before))
     diagnoses = Diagnoses(patient, np.where(flagged, time, np.nan), Labels(disease.codes[patient], disease.names))
-    return Log(patient, time, Labels(specialist, list(roster.values())), flagged, diagnoses)
+    return Log(patient, time, Labels(specialist, list(roster.values())), flagged, diagnoses, source_rows=patient)
 
 
 def _names(cell: str) -> list[str]:

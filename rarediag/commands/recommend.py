@@ -13,9 +13,10 @@ from rarediag.config.commands import RecommendSettings
 from rarediag.errors import UserError
 from rarediag.evaluation.assessment import Advice, Cost, LikelyDisease, Opinion, Referral
 from rarediag.evaluation.evaluate import WORK
-from rarediag.evaluation.log_evidence import SUPPORTED, held_out_cost, is_validated, support
+from rarediag.evaluation.log_evidence import SUPPORTED, has_held_out, held_out_cost, planned_next, support, verdict_of
 from rarediag.evaluation.objective import MEAN, Objective
 from rarediag.files import store
+from rarediag.model.fitted import FittedScenario
 from rarediag.model.translation import Translated
 from rarediag.planning.advice import Case, Option, better_option, options_under, planned_options
 from rarediag.planning.budget import Budget
@@ -56,6 +57,7 @@ def _recommend(config: RecommendSettings) -> None:
         tail=objective.tail,
         next=[_referral(case, each, objective, ranking.opinions.get(each.order[0])) for each in ranking.options],
         diseases=[LikelyDisease(disease=scenario.diseases[d], probability=chances[d]) for d in likeliest],
+        verdict=verdict.sentence if (verdict := verdict_of(scenario)) else None,
         notice=" ".join([*scenario.notes, words.NOT_ADVICE]),
     )
     folder = _write(config, advice, ranking) if config.out or config.figure else None
@@ -71,7 +73,11 @@ def _recommend(config: RecommendSettings) -> None:
 
 def _by_planner(case: Case, objective: Objective, budget: Budget) -> _Ranking:
     options, proven = planned_options(case, objective, budget)
-    return _Ranking(options, {"ranked_by": "planner", "objective": objective.name, "proven": proven}, {})
+    source = {"ranked_by": "planner", "objective": objective.name, "proven": proven}
+    if objective.is_mean and (planned := planned_next(case.scenario, case.seen)):
+        source["by_plan"] = case.ahead.specialists[options[0].order[0]] != planned
+        options.sort(key=lambda option: case.ahead.specialists[option.order[0]] != planned)
+    return _Ranking(options, source, {})
 
 
 def _by_agent(case: Case, run: Path, objective: Objective) -> _Ranking:
@@ -99,18 +105,15 @@ def _referral(case: Case, option: Option, objective: Objective, opinion: Opinion
     specialist, *then = names = case.ahead.names(option.order)
     remaining = Cost.of(option.remaining, objective.tail)
     referral = Referral(specialist=specialist, chance=option.chance, remaining=remaining, then=then, agent=opinion)
-    if not is_validated(case.scenario):
+    if not isinstance(case.scenario, FittedScenario):
         return referral
     order = [*case.seen, *case.scenario.indices(names)]
     patients = support(case.scenario, order)[len(case.seen)]
+    referral = referral.but(patients=patients, supported=patients >= SUPPORTED, network_mean=remaining.mean)
+    if not has_held_out(case.scenario):
+        return referral
     held_out = held_out_cost(case.scenario, order, len(case.seen))
-    return referral.but(
-        chance=held_out.shares[0],
-        remaining=Cost.of(held_out, objective.tail),
-        patients=patients,
-        supported=patients >= SUPPORTED,
-        network_mean=remaining.mean,
-    )
+    return referral.but(chance=held_out.shares[0], remaining=Cost.of(held_out, objective.tail))
 
 
 def _write(config: RecommendSettings, advice: Advice, ranking: _Ranking) -> Path:

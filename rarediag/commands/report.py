@@ -4,10 +4,12 @@ from pathlib import Path
 
 from rarediag.commands import terminal
 from rarediag.commands.compose import Request
+from rarediag.commands.fit_report import holds_fit, publish_fit
 from rarediag.commands.job import draw_curves
 from rarediag.commands.shared import for_each_job
 from rarediag.config.commands import ReportSettings
 from rarediag.errors import UserError
+from rarediag.evaluation.log_evidence import verdict_of
 from rarediag.files import store
 from rarediag.report import words
 from rarediag.runs.folder import MANIFEST
@@ -20,16 +22,13 @@ def main(request: Request[ReportSettings]) -> None:
 
 def _report(config: ReportSettings) -> None:
     if config.run is None:
-        raise UserError("report needs run=, the folder of a run or a sweep")
+        raise UserError("report needs run=, the folder of a run, a sweep or a fit")
     source = Path(config.run).expanduser()
-    if not (source / MANIFEST).exists():
+    is_fit = holds_fit(source)
+    if not is_fit and not (source / MANIFEST).exists():
         finished_run(config.run)
-    if config.out is None:
-        with store.holding(source):
-            publish(source, source)
-    else:
-        with store.new_folder(config.out, "report") as folder:
-            publish(source, folder)
+    with store.holding(source) if config.out is None else store.new_folder(config.out, "report") as folder:
+        (publish_fit if is_fit else publish)(source, folder or source)
 
 
 def publish(source: Path, folder: Path) -> dict[str, str]:
@@ -44,6 +43,8 @@ def publish(source: Path, folder: Path) -> dict[str, str]:
         draw_curves(source, run.curves, run.summary, folder)
     for study in results.studies:
         terminal.show(results_table(study))
+        if study.has_pathways and verdict_of(study.yardstick.scenario):
+            terminal.explain(*study.yardstick.scenario.notes)
         if dominated := [group.label for group in study.groups if group.figures.get("share_dominated")]:
             terminal.explain(
                 f"Some seeds of {', '.join(dominated)} are stochastically dominated: at no point have they diagnosed "

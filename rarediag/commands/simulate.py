@@ -9,6 +9,7 @@ from rarediag.commands.compose import Request
 from rarediag.commands.shared import for_each_job, given_policy, pathway_run, scenario_of
 from rarediag.config.commands import SimulateSettings
 from rarediag.errors import UserError
+from rarediag.evaluation.log_evidence import verdict_of
 from rarediag.files import store
 from rarediag.model import Policy, Scenario
 
@@ -31,6 +32,8 @@ def _simulate(config: SimulateSettings) -> None:
     terminal.say(
         "{patients:,} simulated patients made {visits:,} visits, and {diagnosed:,} were diagnosed.".format(**counts)
     )
+    if verdict_of(scenario):
+        terminal.explain(*scenario.notes)
     terminal.show_folder(folder / "visits.csv")
 
 

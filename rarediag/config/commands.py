@@ -23,6 +23,7 @@ _AN_ENV = "by default a new folder under outputs/; it is an env= for the other c
 _SIZES = list_of(whole(1, 3_000_000), "a list of numbers of patients, up to 3,000,000", fewest=1)
 _DATES = word_or_pattern(one_of("dayfirst", "monthfirst", "yearfirst", "number"), "%d%m%Y")
 _DOUBTS = "incomplete", "one_date", "similar_ids", "unmatched", "off_visit"
+_MEASURES = "days", "visits", "money"
 _SOME_DOUBTS = list_of(one_of(*_DOUBTS), f"a list such as [off_visit], of {' or '.join(_DOUBTS)}", spelling="names")
 
 
@@ -69,7 +70,7 @@ class RecommendSettings(Keys):
 
 
 class ReportSettings(Keys):
-    run: str | None = key(None, "the folder of a run or a sweep", PATH)
+    run: str | None = key(None, "the folder of a run, a sweep or a fit", PATH)
     out: str | None = out_key("by default that same folder, whose earlier report is rebuilt")
 
 
@@ -94,6 +95,7 @@ class Columns(Keys):
     diagnosed: str = key("diagnosed", "1 or yes at the visit that gave the diagnosis", TEXT)
     disease: str | None = key(None, "optional; by default the column named disease, if there is one", TEXT)
     visit: str | None = key(None, "optional; the id by which a second file's diagnoses name their visits", TEXT)
+    cost: str | None = key(None, "optional; what each visit cost, in money", TEXT)
 
 
 class DiagnosisColumns(Keys):
@@ -114,11 +116,18 @@ class FitSettings(Keys):
     groups: str | None = key(None, "count several as one: '{imaging: [radiology, ultrasound]}', or a YAML file", TEXT)
     exclude: list[str] = key([], "specialists who are no referral; a diagnosis that they record still counts", NAMES)
     top: int | None = key(None, "keep only this many of the commonest specialists", whole(1, 62))
+    covariates: list[str] | None = key(
+        None, "the columns to adjust for; by default all that describe the patient", NAMES
+    )
+    by: str | None = key(None, "a column whose every value gets a plan of its own", TEXT)
+    randomised: bool = key(False, "true if referrals were drawn by lot, so that the verdict may speak of cause")
+    minimise: str | None = key(None, "by default days, or visits if the dates are not real", one_of(*_MEASURES))
+    min_count: int = key(5, "store and show no pathway, specialist or disease of fewer patients", whole(1, 1_000_000))
     estimator: str = key("shrink", "the last two are the thesis's", one_of("shrink", "mle", "dirichlet"))
     pseudocount: float = key(1.0, "for dirichlet", POSITIVE)
     prior: str | None = key(None, "a scenario file as the expert's prior, in place of an estimator's own", PATH)
     prior_patients: float = key(10.0, "what the prior counts for at each step", POSITIVE)
-    seed: int = seed_key("decides which patients are held out")
+    seed: int = seed_key("changes nothing: fit draws no random number")
     out: str | None = out_key(_AN_ENV)
 
 

@@ -81,7 +81,8 @@ class Assessment(Result):
     greedy: Baseline
     most_needed_first: Baseline
     sampling: Baseline | None = optional()
-    # On a fitted scenario `cost` is the held-out estimate, and these go with it.
+    # On a fitted scenario. If that is of format 1, `cost` is its held-out estimate, beside `current_practice`.
+    verdict: str | None = optional()
     network_cost: Cost | None = optional()
     current_practice: Cost | None = optional()
     log: dict[str, Any] | None = optional()
@@ -148,4 +149,6 @@ class Advice(Result):
     tail: float
     next: list[Referral]
     diseases: list[LikelyDisease]
+    verdict: str | None = optional()  # of a fitted scenario
+    by_plan: bool | None = optional()  # whether its plan, and not the planner, chose the first of `next`
     notice: str

@@ -41,10 +41,14 @@ class Delimited(Source):
         )
         self.preamble = lines[: self.header_row - 1]
         self._passed_over: list[int] = []  # the numbers of blank rows with too few or too many separators
+        self._is_checked = False  # for stray quotes, which a second reading need not look for
 
     def columns(self, positions: Sequence[int]) -> list[pa.ChunkedArray]:
-        kept = [[batch.column(i) for i in positions] for batch in self._batches()]
+        kept = list(self.blocks(positions))
         return [pa.chunked_array([batch[k] for batch in kept], pa.binary()) for k in range(len(positions))]
+
+    def blocks(self, positions: Sequence[int]) -> Iterator[list[pa.Array]]:
+        return ([batch.column(i) for i in positions] for batch in self._batches())
 
     def row_number(self, row: int) -> int:
         number = super().row_number(row)
@@ -76,13 +80,15 @@ class Delimited(Source):
         try:
             with closing(_blocks(self._path, self._encoding, reading, parsing, converting)) as batches:
                 for batch in batches:
-                    if (row := _swallowing_row(batch, self._separator.encode(), padded)) is not None:
+                    row = None if self._is_checked else _swallowing_row(batch, self._separator.encode(), padded)
+                    if row is not None:
                         raise self._fault(self.row_number(rows + row), _STRAY_QUOTE)
                     rows += len(batch)
                     size += sum(column.total_values_length for column in batch.columns)
                     if size > MAX_BYTES:  # a packed file
                         raise too_large(self._path)
                     yield batch
+            self._is_checked = True
         except pa.ArrowInvalid as error:
             if uneven:  # Arrow's own message would quote the row, with its patient id
                 raise self._fault(uneven[0].number, _unevenness(uneven[0])) from None

@@ -16,6 +16,8 @@ from rarediag.files.source import MAX_BYTES, Source, too_large
 from rarediag.files.typed_tables import Parquet, Workbook
 from rarediag.names import name_key
 
+LONG_TEXT, _LONG = "(long text)", 100  # bytes
+
 _TO_EXPORT = {
     ".xes": "an XES event log",
     ".sas7bdat": "a SAS data set",
@@ -72,16 +74,34 @@ class Sheet:
         return name_key(name) in self._keys
 
     def read(self, names: Sequence[str]) -> list[Column]:
-        for name in names:
-            if self._keys.count(name_key(name)) > 1:
-                raise UserError(f"{self.path} has two columns named {name!r}")
-        return self.read_at([self._keys.index(name_key(name)) for name in names])
+        return self.read_at([self.position(name) for name in names])
+
+    def position(self, name: str) -> int:
+        if self._keys.count(name_key(name)) > 1:
+            raise UserError(f"{self.path} has two columns named {name!r}")
+        return self._keys.index(name_key(name))
 
     def read_at(self, positions: Sequence[int]) -> list[Column]:
         with self._reading():
             columns = [_tidied(cells) for cells in self._source.columns(positions)]
         pa.default_memory_pool().release_unused()  # numpy, which works on from here, cannot use Arrow's
         return columns
+
+    def read_some(self, positions: Sequence[int], rows: np.ndarray) -> Iterator[Column]:
+        """Only these `rows`, which are sorted. Every long cell becomes `LONG_TEXT`, so that notes take no memory."""
+        kept: list[list[pa.Array]] = [[] for _ in positions]
+        start = 0
+        with self._reading():
+            for block in self._source.blocks(positions) if positions else ():
+                first, last = rows.searchsorted([start, start + len(block[0])])
+                for parts, cells in zip(kept, block, strict=True):
+                    some = cells.take(rows[first:last] - start).cast(pa.binary())
+                    is_long = pc.greater(pc.binary_length(some), _LONG)
+                    short = pc.if_else(is_long, LONG_TEXT.encode(), some)
+                    parts += short.chunks if isinstance(short, pa.ChunkedArray) else [short]
+                start += len(block[0])
+            while kept:
+                yield _tidied(pa.chunked_array(kept.pop(0), pa.binary()))
 
     def refuse(self, rows: np.ndarray, problem: str) -> NoReturn:
         """Name the first of the flagged `rows`."""

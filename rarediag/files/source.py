@@ -1,7 +1,7 @@
 """What every format of table offers to `Sheet`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -21,6 +21,10 @@ class Source(ABC):
     @abstractmethod
     def columns(self, positions: Sequence[int]) -> list[pa.ChunkedArray]:
         """The cells under the header, as text or as the bytes of UTF-8."""
+
+    def blocks(self, positions: Sequence[int]) -> Iterator[Sequence[pa.Array | pa.ChunkedArray]]:
+        """The same cells, some rows at a time."""
+        yield self.columns(positions)
 
     def row_number(self, row: int) -> int:
         """Row 0 is the one under the header. This numbers it as a spreadsheet does."""

@@ -1,6 +1,6 @@
 """Parquet and Excel, whose cells have types. Each becomes the text that a faithful CSV file would hold."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from uuid import UUID
@@ -28,6 +28,11 @@ class Parquet(Source):
     def columns(self, positions: Sequence[int]) -> list[pa.ChunkedArray]:
         return [_as_text(self._parts.to_table([self.header[i]]).column(0)) for i in positions]
 
+    def blocks(self, positions: Sequence[int]) -> Iterator[list[pa.ChunkedArray]]:
+        names = [self.header[i] for i in positions]
+        for batch in self._parts.to_batches(columns=names, batch_size=2**15, batch_readahead=0, fragment_readahead=0):
+            yield [_as_text(pa.chunked_array([cells])) for cells in batch.columns]
+
 
 def _as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_dictionary(cells.type):
@@ -36,6 +41,8 @@ def _as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         cells = pa.chunked_array([chunk.storage for chunk in cells.chunks], cells.type.storage_type)
     if pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type):
         return cells
+    if pa.types.is_nested(cells.type):
+        return pa.chunked_array([pa.nulls(len(cells), pa.string())])
     distinct = cells.unique().drop_null()
     return pa.chunked_array([_spelt(distinct)]).take(pc.index_in(cells, distinct))
 

@@ -10,8 +10,8 @@ from rarediag.errors import DamagedFile, UserError, unknown
 from rarediag.files import store
 from rarediag.files.arrays import encode_arrays, read_arrays
 from rarediag.model.benchmarks import BENCHMARKS
-from rarediag.model.fitted import Counts, FittedScenario, Steps, Tables
-from rarediag.model.held_out import Forest, HeldOut
+from rarediag.model.fitted import Counts, FittedScenario, Steps, Tables, Verdict
+from rarediag.model.held_out import OUTDATED, Forest, HeldOut
 from rarediag.model.rules import RuleScenario
 from rarediag.model.scenario import Scenario
 from rarediag.model.scenario_file import parse_scenario, read_scenario, scenario_text
@@ -55,6 +55,11 @@ def stored_form(scenario: Scenario) -> tuple[str, bytes]:
         "prior": scenario.prior and scenario_text(scenario.prior),
         "held_out": _plain(scenario.held_out),
     }
+    if not scenario.held_out:
+        record |= {
+            "costs": [each.tolist() for each in scenario.visit_costs.listed],
+            "verdict": _plain(scenario.verdict),
+        }
     return NETWORK_FILE, encode_arrays(record)
 
 
@@ -66,9 +71,14 @@ def _network_of(record: dict[str, Any]) -> FittedScenario:
     tables = Tables(**record["tables"] | {key: Counts(**record["tables"][key]) for key in ("by_set", "by_step")})
     prior = record["prior"] and parse_scenario(record["prior"].encode())
     names = record["specialists"], record["diseases"]
-    network = FittedScenario(*names, record["prevalence"], Steps(**record["steps"]), tables, prior)
+    network = FittedScenario(
+        *names, record["prevalence"], Steps(**record["steps"]), tables, prior, record.get("costs", ())
+    )
     if held_out := record["held_out"]:
         network.held_out = HeldOut(**held_out | {"forest": Forest(**held_out["forest"])})
+        network.last_rule, network.notes = True, (OUTDATED,)
+    elif verdict := record["verdict"]:
+        network.carry(Verdict(**verdict))
     return network
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rarediag.model.costs import Cost
 from rarediag.model.held_out import HeldOut
 from rarediag.model.rules import RuleScenario
 from rarediag.model.scenario import Scenario
@@ -17,7 +18,7 @@ class Steps(NamedTuple):
 
     sets: np.ndarray
     keys: np.ndarray  # the position of the step's set × n + its specialist
-    patients: np.ndarray  # how many took each step, held-out patients included
+    patients: np.ndarray  # how many took each step
 
 
 class Counts(NamedTuple):
@@ -46,8 +47,21 @@ class Tables(NamedTuple):
     referrals: np.ndarray  # (n,): pseudo-patients sent to each specialist from every set
 
 
+class Verdict(NamedTuple):
+    """What `fit` concluded. It travels with the scenario, so that every command can repeat it."""
+
+    sentence: str
+    cautions: list[str]
+    opening: list[str]  # of the plan
+    first: list[str]  # that opening or, if it is empty, the first step of the order that `fit` gave
+
+
 class FittedScenario(Scenario):
-    """Every visit costs 1. An expert's `prior`, with the same specialists and diseases, takes the place of `pooled`."""
+    """An expert's `prior`, with the same specialists and diseases, takes the place of `pooled`."""
+
+    last_rule = False
+    verdict: Verdict | None = None
+    held_out: HeldOut | None = None  # in its place, in format 1
 
     def __init__(
         self,
@@ -57,10 +71,18 @@ class FittedScenario(Scenario):
         steps: Steps,
         tables: Tables,
         prior: RuleScenario | None = None,
+        costs: Sequence[Cost] = (),
     ) -> None:
-        super().__init__(specialists, [1.0] * len(specialists), diseases, weights)
+        super().__init__(specialists, costs or [1.0] * len(specialists), diseases, weights)
         self.steps, self.tables, self.prior = steps, tables, prior
-        self.held_out: HeldOut | None = None
+        self._patients = np.append(steps.patients, 0)
+
+    def at_costs(self, costs: Sequence[Cost]) -> "FittedScenario":
+        weights = self.prevalence.tolist()
+        return FittedScenario(self.specialists, self.diseases, weights, self.steps, self.tables, self.prior, costs)
+
+    def carry(self, verdict: Verdict) -> None:
+        self.verdict, self.notes = verdict, (verdict.sentence, *verdict.cautions)
 
     def hazard(self, disease: np.ndarray, seen: np.ndarray, specialist: np.ndarray) -> np.ndarray:
         after = seen | 1 << specialist
@@ -90,9 +112,8 @@ class FittedScenario(Scenario):
         return np.bincount(self.steps.keys % self.n, self.tables.by_step.diagnoses[:-1].sum(axis=1), self.n)
 
     def support(self, seen: np.ndarray, specialist: np.ndarray) -> np.ndarray:
-        """How many of the log's patients had seen exactly `seen`, and went on to `specialist`."""
-        step = self._step(seen, specialist)
-        return np.where(step < 0, 0, self.steps.patients[step])
+        """How many of the log's patients had seen exactly `seen`, and went on to `specialist`; 0 if few did."""
+        return self._patients[self._step(seen, specialist)]
 
     @cached_property
     def highest_hazards(self) -> np.ndarray:
@@ -114,5 +135,7 @@ class FittedScenario(Scenario):
 
 def _find(ordered: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The position of each value, or −1."""
+    if not len(ordered):
+        return np.full(np.shape(values), -1)
     positions = ordered.searchsorted(values).clip(max=len(ordered) - 1)
     return np.where(ordered[positions] == values, positions, -1)

@@ -1,4 +1,4 @@
-"""What a log's held-out patients say of any order: boosted trees on the order of visits, kept as plain arrays."""
+"""What a folder of format 1 holds in place of a verdict: boosted trees on the visits of patients that it held out."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,6 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 UNSEEN = 99
+OUTDATED = (
+    "This scenario was fitted by an earlier release. Its held-out estimate is not adjusted for covariates and can show "
+    "a gain where there is none, and every other figure is the network's own. Run fit again for a verdict."
+)
 
 
 def features(positions: np.ndarray, depth: np.ndarray) -> np.ndarray:

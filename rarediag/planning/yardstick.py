@@ -9,7 +9,7 @@ import numpy as np
 from rarediag.evaluation.assessment import Aim, Assessment, Baseline, Cost, Optimum
 from rarediag.evaluation.distribution import Distribution
 from rarediag.evaluation.evaluate import WORK, evaluate
-from rarediag.evaluation.log_evidence import evidence, is_validated
+from rarediag.evaluation.log_evidence import with_evidence
 from rarediag.evaluation.objective import MEAN, TIE, Objective
 from rarediag.evaluation.outcomes import Outcomes
 from rarediag.model import Order, Policy, Scenario
@@ -81,9 +81,7 @@ class Yardstick:
             greedy=heuristics["greedy"],
             most_needed_first=heuristics["most_needed_first"],
         )
-        if is_validated(scenario):
-            return assessment.but(network_cost=assessment.cost, **evidence(scenario, order, tail))
-        return assessment
+        return with_evidence(assessment, scenario)
 
     def by_disease(self, policy: Policy) -> dict[str, Any]:
         """Columns with a row for each disease, the commonest first."""

@@ -14,9 +14,14 @@ def next_table(advice: Advice) -> Table:
     if not all(referral.remaining.exact for referral in advice.next):
         notes.append("A figure with ± is sampled, and that is its standard error: close ranks may be chance.")
     if advice.next[0].patients is not None:
+        source = "are the fitted model's own" if advice.verdict else "come from patients held out from the network"
         notes.append(
-            "The ranking comes from the fitted network, and the figures from patients held out from it. The last "
-            "column counts the log's patients who had seen just these specialists and went to that one."
+            f"The figures {source}. The last column counts the log's patients who had seen just these specialists and "
+            "went to that one."
+        )
+    if advice.by_plan:
+        notes.append(
+            f"{advice.next[0].specialist} stands first all the same: the log's adjusted evidence outranks them."
         )
     return Table(title, ["", *cells[0]], rows, " ".join(notes))
 
@@ -33,7 +38,7 @@ def _cells(referral: Referral, tail: float) -> dict[str, str]:
     for key, value in referral.agent.record().items() if referral.agent else ():
         cells[f"agent's {key}"] = percent(value) if key == "probability" else number(value)
     if referral.patients is not None:
-        cells["patients behind it"] = f"{referral.patients:,}{'' if referral.supported else ' (too few)'}"
+        cells["patients behind it"] = f"{referral.patients:,}" if referral.supported else "too few"
     return cells
 
 

@@ -1,11 +1,17 @@
 """Tables about a patient log and what was fitted to it."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rarediag.report.tables import Table, number, percent
+from rarediag.report.log_words import UNITS, span
+from rarediag.report.tables import Table, amount, number
+
+if TYPE_CHECKING:
+    from rarediag.cohort.results import Fit, Subgroups
+
+MOST_OPENINGS = 12
 
 _FLOW = {
     "rows": "rows read",
@@ -19,6 +25,7 @@ _FLOW = {
     "uncommon": "  dropped: not among the commonest specialists",
     "visits": "first visits kept",
     "ties": "  same-day ties, put in an arbitrary order",
+    "rare": "  to a specialist of too few patients to name",
     "patients": "patients",
     "diagnosed": "  diagnosed",
     "censored": "  censored: no diagnosis by their last visit",
@@ -37,35 +44,64 @@ _ALWAYS = ("after_diagnosis", "repeats", "ties", "censored")
 
 
 def flow_table(flow: Mapping[str, int]) -> Table:
-    rows = [[label, f"{flow[key]:,}"] for key, label in _FLOW.items() if flow[key] or key in _ALWAYS]
+    rows = [[label, f"{flow[key]:,}"] for key, label in _FLOW.items() if flow.get(key) or key in _ALWAYS]
     return Table("Cohort flow", ["", "count"], rows)
 
 
-def steps_table(log: Mapping[str, Any]) -> Table:
-    shown, beyond = log["steps"][: log["horizon"]], log["steps"][log["horizon"] :]
+def means_table(fit: "Fit") -> Table:
+    measures, labels = fit.measures, UNITS | {"visits": "visits, with returns", "money": "money"}
+    if not fit.plan.opening:
+        rows = [[labels[name], number(means.current_practice.mean)] for name, means in measures.items()]
+        return Table("Until a diagnosis: means per patient", ["", "current practice"], rows)
     rows = [
         [
-            f"{k}. {step['specialist']}",
-            percent(step["share_needing"]),
-            f"{step['patients']:,}",
-            "" if step["supported"] else "too few: unsupported",
+            labels[name],
+            *map(number, (each.current_practice.mean, each.plan.mean)),
+            amount(each.gain.estimate),
+            span(each.gain),
         ]
-        for k, step in enumerate(shown, start=1)
+        for name, each in measures.items()
     ]
-    note = "A patient took a step if they had seen exactly the specialists above it, in any order, and then that one."
-    if beyond:
-        note += f" No patient came as far as the other {len(beyond)} specialists."
-    return Table("The plan, step by step", ["", "would need it", "patients who took it", ""], rows, note)
+    return Table("Until a diagnosis: means per patient", ["", "current practice", "plan", "gain", "95% interval"], rows)
 
 
-def verdict_table(summary: Mapping[str, Any]) -> Table:
-    gain = summary["gain"]
+def openings_table(fit: "Fit") -> Table:
     rows = [
-        ["current practice (Kaplan–Meier)", number(summary["current_practice"]["mean"]), ""],
-        [f"the plan ({summary['log']['held_out_patients']:,} held-out patients)", number(summary["plan"]["mean"]), ""],
-        ["gain", f"{gain['estimate']:.3f}", f"{gain['low']:.3f} to {gain['high']:.3f}"],
+        [" → ".join(each.opening), f"{each.patients:,}", amount(each.gain.estimate), span(each.gain)]
+        for each in fit.openings[:MOST_OPENINGS]
     ]
-    return Table("Distinct specialists seen until diagnosis", ["", "mean", "95% interval"], rows)
+    note = "The intervals allow for picking the best of many. The best one's own estimate tends to run a little high."
+    if others := len(fit.openings) - len(rows):
+        note += f" summary.json lists {others} more."
+    header = ["", "patients who took it", f"gain, {fit.minimise}", "95% interval"]
+    return Table("Openings, each followed by current practice", header, rows, note)
+
+
+def subgroups_table(fit: "Fit", by: "Subgroups") -> Table:
+    rows = []
+    for group in by.groups:
+        means, opening = group.measures[fit.minimise], " → ".join(group.plan.opening)
+        plan = [opening, amount(means.gain.estimate), span(means.gain)] if opening else ["as today", "", ""]
+        rows.append([group.name, f"{group.patients:,}", number(means.current_practice.mean), *plan])
+    header = [by.column, "patients", f"{fit.minimise} today", "opening", "gain", "95% interval"]
+    note = f"Groups of fewer than {fit.min_count} patients are left out." if by.others else ""
+    return Table("A plan for each subgroup", header, rows, note)
+
+
+def steps_table(fit: "Fit") -> Table:
+    rows = [
+        [
+            f"{k}. {step.specialist}",
+            f"{step.patients:,}" if step.patients else f"under {fit.min_count}",
+            "the plan's opening" if step.in_opening else "the fitted model",
+        ]
+        for k, step in enumerate(fit.log.steps[: fit.log.horizon], start=1)
+    ]
+    note = (
+        "A patient took a step if they had seen exactly the specialists above it, in any order, and then that one. "
+        "The verdict does not cover the model's steps."
+    )
+    return Table("A whole order", ["", "patients who took it", "chosen by"], rows, note)
 
 
 def mean_errors(columns: Mapping[str, np.ndarray], table: str) -> tuple[np.ndarray, dict[str, np.ndarray]]:

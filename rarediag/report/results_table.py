@@ -11,9 +11,8 @@ def results_table(study: Study) -> Table:
     summary, figures = study.groups[0].typical.summary, {group.label: group.figures for group in study.groups}
     if study.has_pathways:
         columns = {"mean": "mean", "variance": "variance", "cvar": "worst 10%"}
-        note = (
-            f"{'Held-out estimates' if 'log' in summary else 'Exact costs'} of the final policies, averaged over seeds."
-        )
+        fitted = "The fitted model's own costs" if "verdict" in summary else "Held-out estimates"
+        note = f"{fitted if 'log' in summary else 'Exact costs'} of the final policies, averaged over seeds."
     else:
         columns = {"mean": "reward", "variance": "variance", "training_return": "while training"}
         note = (

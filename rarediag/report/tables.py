@@ -39,6 +39,12 @@ def number(value: float | None) -> str:
     return f"{value:,.{0 if size >= 1000 else 1 if size >= 100 else 2 if size >= 10 else 3}f}"
 
 
+def amount(value: float) -> str:
+    """An estimate or a limit of its interval, to no more figures than a log can bear."""
+    size = abs(value)
+    return f"{value:,.{0 if size >= 100 or not size else 1 if size >= 10 else 2 if size >= 0.01 else 4}f}"
+
+
 def percent(share: float) -> str:
     if 1e-6 <= share < 5e-4:  # one rare disease among thousands
         return f"{100 * share:.2g}%"
@@ -73,7 +79,10 @@ def comparison(summary: Assessment, label: str, others: Mapping[str, Baseline | 
         cells = map(number, [cost.variance, cost.std, cost.median, cost.p90, cost.cvar, score])
         rows.append([name if cost.exact else f"{name} (sampled)", mean_of(cost), *cells][: len(header)])
     is_exact = all(cost.exact for cost, _ in policies.values())
-    return Table("Total cost until diagnosis", header, rows, "" if is_exact else "± is the standard error of the mean.")
+    table = Table(
+        "Total cost until diagnosis", header, rows, "" if is_exact else "± is the standard error of the mean."
+    )
+    return table.about(summary) if summary.verdict else table
 
 
 def against_optimum(summary: Assessment, label: str) -> Table:

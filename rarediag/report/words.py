@@ -85,10 +85,9 @@ def _pair(own: float, other: float) -> str:
 
 def cautions(summary: Assessment, env: str) -> list[str]:
     """`env` is the keys that name the scenario on a command line."""
-    fitted = [log_words.NETWORK_FIGURES, *log_words.limits({"log": summary.log})] if summary.log else []
-    return [
-        text for text in (*fitted, _dominated(summary, env), _unexplained(summary), " ".join(summary.notes)) if text
-    ]
+    own = [_dominated(summary, env), _unexplained(summary)]
+    texts = [*log_words.on_a_policy(summary), *own] if summary.log else [*own, " ".join(summary.notes)]
+    return [text for text in texts if text]
 
 
 def plan_for_the_tail(env: str) -> str:
@@ -121,6 +120,8 @@ def _unexplained(summary: Assessment) -> str:
 
 
 def who_gains(by_disease: Mapping[str, Any], summary: Assessment) -> str:
+    if summary.log:
+        return "A log cannot say which diseases would gain: these figures are the fitted model's own."
     share, mean, wandering = (np.array(by_disease[key]) for key in ("prevalence", "mean", "wandering_mean"))
     gains, waits = mean < wandering * (1 - 1e-9), mean > wandering * (1 + 1e-9)
     text = (

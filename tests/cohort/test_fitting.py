@@ -1,24 +1,21 @@
 from dataclasses import replace
 from itertools import permutations
 
-import lightgbm
 import numpy as np
 import pytest
 
-from rarediag.cohort import validation
 from rarediag.cohort.bif import bif_text
+from rarediag.cohort.description import kaplan_meier
 from rarediag.cohort.network import Estimator, fit_network
 from rarediag.cohort.pathways import Cohort
 from rarediag.cohort.recovery import errors
 from rarediag.cohort.simulation import joined, random_referrals, simulate
-from rarediag.cohort.study import study
 from rarediag.evaluation.distribution import Distribution
 from rarediag.evaluation.evaluate import evaluate
 from rarediag.evaluation.objective import Objective
 from rarediag.evaluation.orders import order_cost
 from rarediag.model import Disease, Order, Rule, RuleScenario, load_scenario
 from rarediag.model.generate import random_scenario
-from rarediag.model.held_out import waiting_of
 from rarediag.planning.advice import Case, planned_options
 from rarediag.planning.bounds import lower_bound
 from rarediag.planning.budget import Budget
@@ -57,20 +54,10 @@ def test_a_diagnosis_at_a_return_visit_by_hand():
     assert network.support(*STEPS).tolist() == [5, 1, 0, 2, 1]
 
 
-def test_who_is_held_out_does_not_depend_on_the_order_of_the_file():
-    twins = replace(SMALL.take(np.array([2, 2, 2])), meanwhile=np.array([0, 0, 1]))
-    shuffles = [twins.take(np.array(order)).shuffled(np.random.default_rng(0)) for order in permutations(range(3))]
-    assert len({tuple(cohort.credited) for cohort in shuffles}) == 1
-
-
 def test_an_experts_prior_by_hand():
     prior = RuleScenario("cba", [1, 1, 1], [Disease("d", 1, (Rule(0b001, 0.9), Rule(0b100, 0.1)))])
     network = fit_network(SMALL, Estimator(prior=prior, prior_patients=5))
     assert network.hazards(np.array([0, 0]), np.array([2, 0]))[:, 0] == pytest.approx([(2 + 5 * 0.1) / (5 + 5), 0.9])
-
-
-def test_kaplan_meier_by_hand():
-    assert waiting_of(validation.kaplan_meier(SMALL.length, SMALL.diagnosed, 2)) == pytest.approx([1, 4 / 6, 4 / 9])
 
 
 def test_a_step_that_nobody_took_does_not_look_attractive():
@@ -96,9 +83,8 @@ def test_simulated_dropout_and_random_transitions():
     )
     assert np.mean(cohort.length[~cohort.diagnosing[cohort.starts]] == 1) == pytest.approx(0.3, abs=0.005)
     truth = evaluate(DOCTORS5, referrals).cost.mean
-    assert waiting_of(validation.kaplan_meier(cohort.length, cohort.diagnosed, 4)).sum() == pytest.approx(
-        truth, rel=0.01
-    )
+    shares = kaplan_meier(cohort.length, cohort.diagnosed, np.arange(5))["diagnosed"]
+    assert (1 - shares).sum() == pytest.approx(truth, rel=0.01)
     assert not np.allclose(referrals.chances(np.array([0])), random_referrals(5, seed=4).chances(np.array([0])))
 
 
@@ -113,42 +99,6 @@ def test_planning_on_a_fitted_network_agrees_with_brute_force(objective):
     rest = min(objective.score(Distribution.of(cost.costs[2:] - 2, cost.shares[2:])) for cost in costs)
     options, _ = planned_options(Case.of(network, network.names([3, 1]), [], [], None), objective, Budget(600))
     assert objective.score(options[0].remaining) == pytest.approx(rest)
-
-
-def test_stored_trees_predict_as_lightgbm_does():
-    rng = np.random.default_rng(0)
-    rows = rng.integers(0, 6, (3000, 4)).astype(np.float32)
-    labels = rng.random(3000) < 0.1 + 0.7 * (rows[:, 0] == 0) * (rows[:, 2] > 2)
-    booster = lightgbm.train({"objective": "binary", "verbose": -1}, lightgbm.Dataset(rows, labels), 12)
-    forest = validation._forest([tree["tree_structure"] for tree in booster.dump_model()["tree_info"]])
-    np.testing.assert_allclose(forest.leaves(rows).sum(axis=1), booster.predict(rows, raw_score=True))
-
-
-def test_the_verdict_on_a_real_gain_and_on_noise():
-    cohort = log_of(DOCTORS5, 8000, dropout=0.08, naming="none")
-    summary = study(cohort, Estimator()).summary
-    true_plan = order_cost(DOCTORS5, DOCTORS5.indices(summary["order"])).mean
-    assert summary["plan"]["mean"] == pytest.approx(true_plan, rel=0.05)
-    assert 0 < summary["gain"]["low"] < 4.064523 - true_plan < summary["gain"]["high"]
-    orders = np.random.default_rng(1).random((8000, 5)).argsort(axis=1)
-    gain = study(replace(cohort, specialist=orders[cohort.patient, cohort.depth]), Estimator()).summary["gain"]
-    assert gain["low"] < 0 < gain["high"]
-
-
-@pytest.mark.parametrize("patients", [[0], [0, 3], range(6)])
-def test_a_handful_of_patients_can_tell_nothing(patients):
-    gain = study(SMALL.take(np.array(patients)), Estimator()).summary["gain"]
-    assert gain["low"] <= 0 <= gain["high"]
-
-
-@pytest.mark.parametrize("patients", [40, 2000])
-def test_no_gain_is_found_where_every_order_costs_the_same(patients):
-    for rare in 2, 7:
-        first = (np.arange(patients) % rare == 0).astype(np.int8)
-        twos = np.full(patients, 2)
-        both = Cohort("ab", [], np.column_stack([first, 1 - first]).ravel(), twos, twos > 0, -twos // 2)
-        gain = study(both, Estimator()).summary["gain"]
-        assert gain["low"] <= 0 <= gain["high"]
 
 
 def test_forty_specialists_store_only_what_was_seen():

@@ -116,7 +116,7 @@ def read(tmp_path):
             (tmp_path / "second.csv").write_text(second)
             second = SecondFile(tmp_path / "second.csv", columns | {"patient": "id", "date": "on"})
         log = read_long(Sheet(tmp_path / name, column_names(columns)), columns, reading, second)
-        cohort, flow = pathways(log, Selection(groups or {}, exclude, top))
+        cohort, flow, *_ = pathways(log, Selection(groups or {}, exclude, top))
         assert flow["rows"] == sum(flow[key] for key in OF_ROWS)
         assert flow["diagnoses"] == sum(flow[key] for key in OF_DIAGNOSES)
         assert flow["patients"] == flow["diagnosed"] + flow["censored"] + flow["undated_patients"]
@@ -494,7 +494,7 @@ def test_the_thesiss_table(tmp_path):
     header = ",Doctor1,Diagnosed1,Doctor2,Diagnosed2,Doctor3,Diagnosed3\n"
     rows = '0,b,0,"a,b",0.0,0.0,1.0\n1,c,1,NaN,NaN,NaN,NaN\n2,a,0,"C, a",0,,\n'
     (path := tmp_path / "table.csv").write_text(header + rows)
-    cohort, _ = pathways(read_wide(Sheet(path, []), None), Selection({}, [], None))
+    cohort, *_ = pathways(read_wide(Sheet(path, []), None), Selection({}, [], None))
     assert listed(cohort) == [(["a", "c"], False, None), (["b", "a", "c"], True, None), (["c"], True, None)]
     path.write_text(header + rows.replace('"a,b"', '"a,c"'))
     with pytest.raises(UserError, match="row 2: Doctor2 must list 2"):

@@ -20,40 +20,67 @@ def test_the_same_patients_in_any_layout_give_the_same_result_and_leave_no_id(ra
     log["patient"] = "SECRET-" + (log["patient"] * 7 % 3001).astype(str)
     log.rename(columns={"patient": "N° dossier"}).to_csv("saved.csv", sep=";", date_format="%d/%m/%Y")
     printed = rarediag("fit log=saved.csv 'columns.patient=N° dossier' out=a").out
-    rarediag("fit log=long/visits.csv out=b")
+    rarediag("fit log=long/visits.csv seed=3 out=b")
     rarediag("fit log=wide/visits.csv out=c")
-    assert summary("a") == summary("b") == summary("c")
+    assert summary("a") == summary("b")
+    assert all(summary("b")[key] == summary("c")[key] for key in ("order", "plan", "gain", "verdict", "flow"))
     assert [summary("a")[key] for key in ("patients", "diagnosed")] == [3000, summary("long")["diagnosed"]]
     assert summary("a")["gain"]["estimate"] == pytest.approx(
         summary("a")["current_practice"]["mean"] - summary("a")["plan"]["mean"]
     )
-    assert all(text in printed for text in ("Cohort flow", "Kaplan–Meier", "no confounding", "patients who took it"))
+    assert all(text in printed for text in ("Cohort flow", "Adjusted for", "no confounding", "patients who took it"))
     for content in printed.encode(), *(path.read_bytes() for path in Path("a").iterdir()):
         assert b"SECRET" not in content
         assert b"2020-" not in content
 
 
-def test_every_command_shows_the_held_out_estimate_first(rarediag, summary):
+def test_every_command_carries_the_verdict(rarediag, summary):
     rarediag(f"{SIMULATE} out=log")
+    log = pd.read_csv("log/visits.csv", parse_dates=["date"])
+    log["date"] += pd.to_timedelta(log.index % 3, unit="D")
+    log.to_csv("log/visits.csv", index=False)
     rarediag("fit log=log/visits.csv out=fit")
-    plan = summary("fit")
+    fit = summary("fit")
+    page, verdict = Path("fit/report.html").read_text(), fit["verdict"]
+    assert (fit["finding"], fit["minimise"]) == ("gain", "days")
+    assert all(
+        text in page for text in (verdict, "Numbers at risk", "Cohort flow", "commonest pathways", "Assumptions")
+    )
     for name, line in {
         "solve": "",
-        "evaluate": f"order=[{','.join(plan['order'])}]",
-        "train": "algo=ppo steps=20480",
+        "evaluate": f"order=[{','.join(fit['order'])}]",
+        "train": "algo=qlearning steps=20000",
+        "recommend": "",
     }.items():
         printed = rarediag(f"{name} env=fit {line} out={name}").out
-        assert printed.index("held-out estimate") < printed.index("in the network")
-    for name in "solve", "evaluate":
-        assert summary(name)["cost"]["mean"] == plan["plan"]["mean"] != summary(name)["network_cost"]["mean"]
-    rarediag("report run=train")
-    assert "held-out estimate" in Path("train/report.html").read_text()
+        assert verdict in printed
+        assert "falls for" not in printed
+        assert summary(name)["verdict"] == verdict
+    assert summary("evaluate")["cost"]["mean"] == pytest.approx(fit["plan"]["network_mean"])
+    assert summary("recommend")["next"][0]["specialist"] == fit["plan"]["opening"][0]
+    for line in "report run=train", "report run=fit", "recommend run=train", "simulate env=fit patients=50":
+        assert verdict in rarediag(line).out
+    assert verdict in Path("train/report.html").read_text()
+    assert Path("fit/report.html").read_text() == page
 
     log = pd.read_csv("log/visits.csv").groupby("patient")["specialist"].agg(tuple)
     for row in json.loads(rarediag("recommend env=fit seen=[radiologist] json=true").out)["next"]:
         assert row["patients"] == sum(visits[:2] == ("radiologist", row["specialist"]) for visits in log)
-    assert "patients behind it" in rarediag("recommend run=train").out
-    rarediag("simulate env=fit patients=50")
+
+
+def test_recommend_follows_the_adjusted_evidence_and_names_stay_text(rarediag, summary):
+    # Easy cases go to <b>, who therefore looks best, though <i> does better with either kind of patient.
+    rng, rows = np.random.default_rng(0), []
+    for patient in range(3000):
+        easy = patient % 2
+        for k, name in enumerate(["<b>", "<i>"][:: 1 if rng.random() < 0.1 + 0.8 * easy else -1]):
+            rows.append((patient, k, name, rng.random() < 0.05 + 0.6 * easy + 0.25 * (name == "<i>"), easy))
+    pd.DataFrame(rows, columns=["patient", "date", "specialist", "diagnosed", "<u>"]).to_csv("log.csv", index=False)
+    rarediag("fit log=log.csv by=<u> out=fit")
+    assert not any(tag in Path("fit/report.html").read_text() for tag in ("<b>", "<i>", "<u>"))
+    assert "does not speak for this one" in rarediag("solve env=fit out=solve").out
+    assert (summary("solve")["order"][0], summary("fit")["order"][0]) == ("<b>", "<i>")
+    assert "1. <i>" in rarediag("recommend env=fit").out
 
 
 def test_a_prior_and_groups(rarediag, refusal, summary):
@@ -79,7 +106,7 @@ def test_the_specialist_who_diagnoses_at_a_return_visit_gets_the_credit(rarediag
     rarediag("fit log=log.csv out=a")
     found, network = summary("a"), load_scenario("a")
     assert (found["order"][0], found["flow"]["at_return_visit"]) == ("genetics", 400)
-    assert network.demand().tolist() == [0, 200, 0, 0]  # the other half are held out
+    assert network.demand().tolist() == [0, 400, 0, 0]
     assert network.hazards(np.array([0]), np.array([1]))[0, 0] > 0.95
     # Those seen in between still cost a visit, under the plan as today.
     assert found["current_practice"]["mean"] == pytest.approx(log.groupby("patient")["specialist"].nunique().mean())

@@ -1,0 +1,207 @@
+"""What was known of each patient at their first visit: the log's other columns, as features for a regression."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from rarediag.cohort.cells import Labels, blanked, labels
+from rarediag.cohort.log import Log
+from rarediag.cohort.pathways import Cohort, Rows
+from rarediag.errors import UserError, unknown
+from rarediag.files.sheet import LONG_TEXT, Column, Sheet
+from rarediag.names import name_key
+
+MAX_FEATURES = 48
+MAX_GROUPS = 20  # of by=
+_MAX_LEVELS = 24  # the rarer values of a column share one
+_FEWEST_PER_LEVEL = 5
+_FEW_NUMBERS = 12  # so many distinct numbers may be codes, and each is a level
+
+# Why a column is set aside.
+_TEXT = "an id or free text"
+_CONSTANT = "the same for nearly everyone"
+_OF_THE_VISIT = "describes the visit, not the patient"
+_AFTERWARDS = "gives away the outcome, so it was probably written afterwards"
+_TOO_MANY = "too many columns, and this one says least about the first referral"
+
+
+class Covariates(NamedTuple):
+    features: np.ndarray  # (patients, features), each spanning about 0 to 1
+    used: list[str]
+    set_aside: dict[str, str]  # with the reason
+
+    @classmethod
+    def none(cls, patients: int) -> "Covariates":
+        return cls(np.zeros((patients, 0)), [], {})
+
+
+class _Variable(NamedTuple):
+    """A column's value for each patient, at the first visit and at the last."""
+
+    levels: np.ndarray  # (2, patients): 0 if empty, and 1 for all rare values; numbers go by their tenth
+    numbers: np.ndarray | None  # (2, patients), if the column is a quantity
+    is_text: bool
+
+
+class Baseline:
+    """Reads other columns of a log, at the few rows that matter."""
+
+    def __init__(self, sheet: Sheet, log: Log, cohort: Cohort, rows: Rows) -> None:
+        self._sheet, self._cohort = sheet, cohort
+        opens = np.flatnonzero(rows.is_first)[cohort.starts]
+        first, last = rows.kept[opens], rows.kept[np.append(opens[1:], len(rows.kept)) - 1]
+        self._duration = log.time[last] - log.time[first]
+        self._visits = np.diff(opens, append=len(rows.kept))
+        self._last_specialist = log.specialist.codes[last]
+        # A value may stand on any row up to the first visit: another of that moment, or an excluded one before it.
+        position = np.full(log.patient.max() + 2, -1)
+        position[log.patient[first]] = np.arange(len(first))
+        owner = position[log.patient]
+        early = np.flatnonzero((owner >= 0) & (log.time <= log.time[first][owner]))
+        early = early[np.lexsort((log.specialist.codes[early], log.time[early]))]
+        self._owner = owner[early]
+        if log.source_rows is not None:
+            early, last = log.source_rows[early], log.source_rows[last]
+        self._rows = np.union1d(early, last)
+        self._early, self._last = self._rows.searchsorted(early), self._rows.searchsorted(last)
+
+    def covariates(self, taken: Sequence[str], named: Sequence[str] | None) -> Covariates:
+        """The `named` columns, or else all that are not `taken` and that look like a patient's traits."""
+        header, taken = self._sheet.header, list(map(name_key, taken))
+        if named is None:
+            positions = [i for i, name in enumerate(header) if name.strip() and name_key(name) not in taken]
+        else:
+            positions = [self._position(name, taken, "covariates") for name in dict.fromkeys(named)]
+        set_aside, variables = {}, {}
+        for position, column in zip(positions, self._sheet.read_some(positions, self._rows), strict=True):
+            name, variable = header[position].strip(), _variable(self._ends(column), trusted=named is not None)
+            if variable.is_text and named is not None:
+                raise UserError(f"covariates: {name!r} holds ids or free text, and few patients share a value")
+            if reason := _useless(variable) or (named is None and self._too_late(variable)):
+                set_aside[name] = reason
+            else:
+                variables[name] = variable
+        blocks = {name: _features(variable) for name, variable in variables.items()}
+        first = self._cohort.specialist[self._cohort.starts]
+        while sum(block.shape[1] for block in blocks.values()) > MAX_FEATURES:
+            if named is not None:
+                raise UserError(f"covariates: these make over {MAX_FEATURES} features; name fewer, or merge values")
+            weakest = min(blocks, key=lambda name: _explained(variables[name].levels[0], first))
+            set_aside[weakest] = _TOO_MANY
+            del blocks[weakest]
+        return Covariates(_joined(list(blocks.values()), len(first)), list(blocks), set_aside)
+
+    def groups(self, name: str, taken: Sequence[str]) -> Labels:
+        (column,) = self._sheet.read_some([self._position(name, list(map(name_key, taken)), "by")], self._rows)
+        ends = self._ends(column)
+        present, codes = np.unique(ends.codes[0], return_inverse=True)
+        if len(present) <= 3 * MAX_GROUPS:  # spellings may yet merge
+            groups = labels(Column(codes, ends.values.take(present)))
+            if len(groups.names) <= MAX_GROUPS:
+                return groups
+        raise UserError(f"by: {name!r} has over {MAX_GROUPS} values at first visits; give a column of a few groups")
+
+    def _position(self, name: str, taken: Sequence[str], key: str) -> int:
+        if not self._sheet.has(name):
+            raise UserError(f"{key}: {unknown('column', name, self._sheet.header)}")
+        if name_key(name) in taken:
+            raise UserError(f"{key}: {name!r} is one of the columns that make up the pathways; name a patient's trait")
+        return self._sheet.position(name)
+
+    def _ends(self, column: Column) -> Column:
+        """With codes (2, patients). Code 0 is the empty cell."""
+        codes, values = blanked(column)
+        first, written = np.zeros(len(self._last), dtype=codes.dtype), codes[self._early] > 0
+        first[self._owner[written]] = codes[self._early[written]]
+        return Column(np.stack([first, codes[self._last]]), values)
+
+    def _too_late(self, variable: _Variable) -> str:
+        """To adjust for what followed the referral would hide a real gain, or invent one."""
+        cohort, (first, last) = self._cohort, variable.levels
+        if _explained(first, cohort.diagnosed) > 0.85:
+            return _AFTERWARDS
+        if variable.numbers is not None:
+            lengths = cohort.length, self._visits, self._duration
+            if any(_correlation(variable.numbers[0], length) > 0.95 for length in lengths):
+                return _AFTERWARDS
+        again = (self._duration > 0) & (last > 0)
+        if again.sum() < 2 * _FEWEST_PER_LEVEL or np.mean(first[again] == last[again]) > 0.8:
+            return ""
+        if variable.numbers is not None and _correlation(*variable.numbers[:, again]) > 0.8:  # as age is
+            return ""
+        if _explained(first, cohort.diagnosing[cohort.starts]) > 0.5:
+            return _AFTERWARDS
+        specialist, last = self._last_specialist[again], last[again]
+        return _OF_THE_VISIT if max(_explained(last, specialist), _explained(specialist, last)) > 0.25 else ""
+
+
+def _variable(ends: Column, trusted: bool) -> _Variable:
+    uses = np.bincount(ends.codes[0], minlength=len(ends.values))
+    written, distinct = uses[1:].sum(), np.count_nonzero(uses[1:])
+    text = pd.Series(pc.replace_substring(ends.values, ",", "."), dtype="str").str.lstrip("<>=≤≥ ").str.rstrip("+% ")
+    is_number = text.str.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?").to_numpy()
+    values = text.where(is_number).astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+    numbers = values[ends.codes] if uses[is_number].sum() > 0.9 * written else None
+    if numbers is not None and distinct > _FEW_NUMBERS:
+        tenths = np.nanquantile(numbers[0], np.arange(1, 10) / 10)
+        is_id = distinct > 0.95 * written and not np.nansum(values % 1) and not trusted
+        return _Variable(np.where(np.isnan(numbers), 0, 2 + tenths.searchsorted(numbers)), numbers, is_id)
+    uses[0] = 0
+    uses[np.asarray(pc.equal(ends.values, LONG_TEXT))] = 0
+    common = np.flatnonzero(uses >= _FEWEST_PER_LEVEL)
+    common = common[np.lexsort((text.iloc[common].to_numpy(str), -uses[common]))][:_MAX_LEVELS]
+    level = np.append(0, np.ones(len(uses) - 1, dtype=int))
+    level[common] = 2 + np.arange(len(common))
+    shared = uses[uses >= _FEWEST_PER_LEVEL].sum()
+    return _Variable(level[ends.codes], numbers, bool(2 * shared < written and written >= 2 * _FEWEST_PER_LEVEL))
+
+
+def _useless(variable: _Variable) -> str:
+    if variable.is_text:
+        return _TEXT
+    others = variable.levels.shape[1] - np.bincount(variable.levels[0]).max()
+    return _CONSTANT if others < _FEWEST_PER_LEVEL else ""
+
+
+def _features(variable: _Variable) -> np.ndarray:
+    """A flag for each level but the commonest. A quantity becomes a broken line, with more bends in a larger log."""
+    levels = variable.levels[0]
+    uses = np.bincount(levels)
+    if variable.numbers is None or len(np.unique(variable.numbers[0])) <= _FEW_NUMBERS + 1:
+        return (levels[:, None] == np.setdiff1d(np.flatnonzero(uses), uses.argmax())).astype(np.float32)
+    numbers, missing = variable.numbers[0], levels == 0
+    pieces = int(np.clip(len(levels) ** 0.2, 2, 8))
+    knots = np.unique(np.nanquantile(numbers, np.linspace(0.005, 0.995, pieces + 1)))
+    ramps = np.nan_to_num((numbers[:, None] - knots[:-1]) / np.diff(knots)).clip(0, 1)
+    return np.column_stack([ramps, *([missing] if missing.any() else [])]).astype(np.float32)
+
+
+def _joined(blocks: list[np.ndarray], patients: int) -> np.ndarray:
+    """With the products of each two columns' features, if there are a hundred patients for every feature."""
+    pairs = list(combinations(blocks, 2))
+    count = sum(block.shape[1] for block in blocks) + sum(a.shape[1] * b.shape[1] for a, b in pairs)
+    if count <= min(patients / 100, MAX_FEATURES / 2):
+        blocks = blocks + [(a[:, :, None] * b[:, None]).reshape(patients, -1) for a, b in pairs]
+    return np.hstack([np.zeros((patients, 0), dtype=np.float32), *blocks])
+
+
+def _explained(given: np.ndarray, target: np.ndarray) -> float:
+    """The share of one category's variation that another explains, beyond chance: Goodman and Kruskal's τ."""
+    given, target = pd.factorize(given)[0], pd.factorize(target)[0]
+    width = target.max() + 1
+    table = np.bincount(given * width + target, minlength=(given.max() + 1) * width).reshape(-1, width)
+    total = len(target) - (table.sum(axis=0) ** 2).sum() / len(target)
+    if total < _FEWEST_PER_LEVEL or len(table) >= len(target):
+        return 0.0
+    within = len(target) - ((table**2).sum(axis=1) / table.sum(axis=1)).sum()
+    return float(1 - within / total * (len(target) - 1) / (len(target) - len(table)))
+
+
+def _correlation(a: np.ndarray, b: np.ndarray) -> float:
+    """Of the ranks, and without its sign."""
+    ranks = pd.DataFrame({"a": a, "b": b}).dropna().rank()
+    return float(np.nan_to_num(abs(ranks.corr().to_numpy()[0, 1])))

@@ -1,0 +1,100 @@
+"""What a pathway costs: in distinct specialists, in visits, in days and in money."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rarediag.cohort.dates import DAY
+from rarediag.cohort.log import Log
+from rarediag.cohort.pathways import Cohort, Rows
+
+_VALUES = 12  # that stand for a specialist's cost in a scenario; few enough for totals to be listed exactly
+_FEWEST_WAITS = 5  # for a specialist's own average
+
+
+class Measure(NamedTuple):
+    """Two ways to share out the same costs over a cohort's first visits to each specialist."""
+
+    stages: np.ndarray  # that visit, and every return to anyone before the next new specialist
+    meetings: np.ndarray  # that visit, and every return to that specialist; NaN where the log does not show it
+    first_variance: np.ndarray  # (n,): of the estimate that stands in for what the log does not show
+
+    def take(self, visits: np.ndarray) -> "Measure":
+        return Measure(self.stages[visits], self.meetings[visits], self.first_variance)
+
+
+class Timeline(NamedTuple):
+    waits: np.ndarray  # the days before each first visit to a specialist; NaN for a patient's very first
+    followed: np.ndarray  # each patient's days from that one to the diagnosis, or else to their last visit
+    is_regular: bool  # all gaps are equal, as in made-up dates, so days say no more than visits
+
+
+def measures_of(log: Log, cohort: Cohort, rows: Rows, with_days: bool) -> tuple[dict[str, Measure], Timeline | None]:
+    stage, exact = np.cumsum(rows.is_first) - 1, np.zeros(len(cohort.specialists))
+
+    def measure(costs: np.ndarray) -> Measure:
+        return Measure(np.bincount(stage, costs), np.bincount(rows.meeting, costs), exact)
+
+    day = _days(log, log.time[rows.kept])
+    measures = {"specialists": measure(rows.is_first), "visits": measure(_is_visit(rows.meeting, day))}
+    timeline = None
+    if with_days:
+        opens = np.flatnonzero(rows.is_first)[cohort.starts]
+        last_day = day[np.append(opens[1:], len(day)) - 1]
+        end = np.where(cohort.diagnosed, _days(log, rows.diagnosed_at), last_day)
+        gaps = np.diff(day, prepend=0)
+        gaps[opens] = np.nan
+        shown = gaps[~np.isnan(gaps)]
+        timeline = Timeline(gaps[rows.is_first], end - day[opens], bool((shown == shown[:1]).all()))
+        stages, meetings, _ = measure(np.nan_to_num(gaps))
+        usual, variance = _usual_waits(cohort, timeline.waits)
+        stages[cohort.starts] += usual[cohort.specialist[cohort.starts]]
+        stages[cohort.starts + cohort.length - 1] += end - last_day
+        meetings[cohort.starts] = np.nan
+        measures["days"] = Measure(stages, meetings, variance)
+    if log.money is not None:
+        measures["money"] = measure(log.money[rows.kept])
+    return measures, timeline
+
+
+def _days(log: Log, time: np.ndarray) -> np.ndarray:
+    return np.floor(time / DAY) if log.is_calendar else time
+
+
+def _is_visit(meeting: np.ndarray, day: np.ndarray) -> np.ndarray:
+    """Rows of one patient, specialist and day, such as the lines of a bill, are one visit."""
+    order = np.argsort(meeting, kind="stable")
+    is_visit = np.ones(len(day), dtype=bool)
+    is_visit[order[1:]] = (np.diff(meeting[order]) != 0) | (np.diff(day[order]) != 0)
+    return is_visit
+
+
+def _usual_waits(cohort: Cohort, waits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each specialist's mean wait, and the variance of that mean. One with few waits could be like any other."""
+    known, n = ~np.isnan(waits), len(cohort.specialists)
+    if not known.any():
+        return np.zeros(n), np.zeros(n)
+    specialist, waits = cohort.specialist[known], waits[known]
+    count = np.bincount(specialist, minlength=n)
+    mean = np.bincount(specialist, waits, n) / count.clip(1)
+    variance = np.bincount(specialist, (waits - mean[specialist]) ** 2, n) / (count * (count - 1)).clip(1)
+    has_own = count >= _FEWEST_WAITS
+    return np.where(has_own, mean, waits.mean()), np.where(has_own, variance, waits.var())
+
+
+def listed_costs(specialist: np.ndarray, n: int, measure: Measure, min_count: int, decimals: int) -> list[list[float]]:
+    """Equally likely costs for each of `n` specialists. Each is the mean of at least `min_count` patients'."""
+    known = ~np.isnan(measure.meetings)
+    specialist, costs = specialist[known], measure.meetings[known]
+
+    def listed(own: np.ndarray) -> list[float]:
+        if len(own) < min_count:
+            return []
+        own = np.sort(own)
+        parts = np.array_split(own, min(_VALUES, len(own) // min_count))
+        # A scenario has no free visit.
+        values = [max(round(float(part.mean()), decimals), 10.0**-decimals) for part in parts]
+        return values[:1] if values[0] == values[-1] else values
+
+    anyone = listed(costs) or [1.0]
+    return [listed(costs[specialist == i]) or anyone for i in range(n)]
