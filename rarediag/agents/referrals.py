@@ -6,7 +6,7 @@ import numpy as np
 
 from rarediag.agents.limits import finite_scores
 from rarediag.envs.encoder import Encoder
-from rarediag.model import History, Policy
+from rarediag.model import History, Policy, Scenario
 from rarediag.model.policy import certain
 
 _BLOCK = 256
@@ -22,6 +22,11 @@ class AgentPolicy(Policy):
         self.is_deterministic = not (samples and self.is_actor)
         self._is_told_cost = getattr(network, "reads_cost", False)  # beside the observations
         self.reads_signs, self.reads_cost = bool(encoder.signs), encoder.observe_cost or self._is_told_cost
+
+    def on(self, scenario: Scenario) -> "AgentPolicy":
+        """The same agent, for another scenario that gives the same features."""
+        encoder = Encoder(scenario, self._encoder.observe_cost)
+        return AgentPolicy(self._network, encoder, samples=not self.is_deterministic)
 
     @property
     def is_actor(self) -> bool:

@@ -18,7 +18,7 @@ MAX_SPECIALISTS, MAX_DISEASES = 7, 50
 
 def fits_bif(scenario: Scenario) -> bool:
     """The network has no node for a sign or a cost."""
-    has_more = scenario.signs or scenario.visit_costs.vary
+    has_more = scenario.has_signs or scenario.visit_costs.vary
     return not has_more and scenario.n <= MAX_SPECIALISTS and len(scenario.diseases) <= MAX_DISEASES
 
 

@@ -63,17 +63,17 @@ def sampled_blocks(
         made = grid.T >= 0
         cohort = Cohort(scenario.specialists, scenario.diseases, grid.T[made], made.sum(axis=1), diagnosed, named)
         details = {"cost": pa.array(costs.T[made])} if scenario.visit_costs.vary else {}
-        if scenario.signs:
+        if scenario.has_signs:
             details["signs"] = _signs_found(scenario, drawn.signs[cohort.patient], cohort.specialist)
         yield Block(cohort, details)
 
 
 def _signs_found(scenario: Scenario, signs: np.ndarray, specialist: np.ndarray) -> pa.Array:
     """For each visit, the names of the patient's `signs` that its specialist can find."""
-    found = signs & scenario.signs.looked_for(np.int64(1) << specialist)
-    firsts, codes = distinct_rows(*np.packbits(found, axis=1).T)
-    names = ["; ".join(scenario.signs.named(row)) for row in found[firsts]]
-    return _texts(names, np.where(found.any(axis=1), codes, -1))
+    found = scenario.findable(signs, specialist)
+    firsts, codes = distinct_rows(*(np.packbits(found, axis=1) if found.dtype == bool else found).T)
+    names = ["; ".join(row) for row in scenario.sign_names(found[firsts])]
+    return _texts(names, np.where(np.array(names, dtype=object)[codes] != "", codes, -1))
 
 
 def joined(blocks: Iterable[Cohort]) -> Cohort:

@@ -1,5 +1,7 @@
 """`rarediag evaluate`: the outcomes of a trained policy or a typed order."""
 
+from pathlib import Path
+
 from rarediag.commands import terminal
 from rarediag.commands.compose import Request
 from rarediag.commands.shared import asked_objective, env_keys, for_each_job, given_policy, scenario_of
@@ -20,8 +22,13 @@ def main(request: Request[EvaluateSettings]) -> None:
 
 
 def _evaluate(config: EvaluateSettings) -> None:
+    if config.cases:
+        from rarediag.commands.evaluate_cases import evaluate_cases
+
+        evaluate_cases(config, Path(config.cases).expanduser())
+        return
     if (config.run is None) == (not config.order):
-        raise UserError("evaluate needs either run=DIR or order=[a,b,…]")
+        raise UserError("evaluate needs either run=DIR or order=[a,b,…], or else cases=")
     run = finished_run(config.run) if config.run else None
     objective = asked_objective(config, run)
     if run and Settings.read(run).kind != "pathways":

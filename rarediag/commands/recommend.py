@@ -40,11 +40,16 @@ def _recommend(config: RecommendSettings) -> None:
     run = pathway_run(config)
     takes_any = not run or Settings.read(run).learns_frontier
     scenario, objective = scenario_of(config.env, run), asked_objective(config, run if takes_any else None)
+    if not takes_any and objective != MEAN:
+        raise UserError("alpha= and cvar= are for the planner and the frontier learners; this run keeps its objective")
+    if config.patient or not scenario.has_hazards:
+        from rarediag.commands.recommend_signs import recommend_by_signs
+
+        recommend_by_signs(config, scenario, run, objective)
+        return
     budget = Budget(config.seconds)
     case = Case.of(scenario, config.seen, config.signs, config.absent, config.spent)
     chances = case.posterior
-    if not takes_any and objective != MEAN:
-        raise UserError("alpha= and cvar= are for the planner and the frontier learners; this run keeps its objective")
     ranking = _by_agent(case, run, objective) if run else _by_planner(case, objective, budget)
 
     likeliest = [d for d in np.argsort(-chances, kind="stable") if chances[d] > 0]

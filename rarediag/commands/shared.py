@@ -80,7 +80,8 @@ def given_policy(
     is_order = not (samples or summary.get("branches") or scenario.adherence < 1 or Settings.read(run).learns_frontier)
     if is_order:  # so no network is needed
         return Order(full_order(scenario, summary["order"], "the run's policy"))
-    return Translated(*agent_of(run, scenario, samples, objective), scenario)
+    agent, own = agent_of(run, scenario, samples, objective)
+    return agent if own is scenario else Translated(agent, own, scenario)
 
 
 def agent_of(
@@ -91,6 +92,10 @@ def agent_of(
 
     policy, own = load_policy(run, samples, objective)
     full_order(scenario, list(own.specialists), "the run's policy")
+    if not own.has_hazards:  # its features name no sign and no disease, so any scenario of that kind gives them
+        if scenario.has_hazards or scenario.specialists != own.specialists:
+            raise UserError("the run's policy needs a scenario from `rarediag build`, with the same map of specialties")
+        return policy.on(scenario), scenario
     try:
         scenario.signs.flags(own.signs.names)
     except UserError as error:

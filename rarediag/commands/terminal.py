@@ -50,8 +50,9 @@ def show(table: Table) -> None:
     console = _console()
     console.print(f"\n{table.title}", style="bold")
     for number, part in enumerate(_parts(table, console.width)):
+        words = {0, *table.prose}
         columns = (
-            Column(table.header[i], justify="right" if i else "left", overflow="fold", width=width)
+            Column(table.header[i], justify="left" if i in words else "right", overflow="fold", width=width)
             for i, width in part.items()
         )
         drawn = RichTable(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
@@ -79,8 +80,10 @@ def _parts(table: Table, room: int) -> list[dict[int, int]]:
             parts.append({0: least[0]})
         parts[-1][i] = least[i]
     for part in parts:
-        for i in part:
-            part[i] = max(min(full[i], part[i] + spare(part)), 1)
+        fair = spare(part) // (1 + len(table.prose))  # so that one column of words cannot starve the next
+        for most in fair, room:
+            for i in part:
+                part[i] = max(min(full[i], part[i] + min(spare(part), most)), 1)
     return parts
 
 

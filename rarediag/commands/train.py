@@ -61,7 +61,7 @@ def _with_scenarios(jobs: list[Settings]) -> tuple[list[Settings], ScenarioFiles
         make_task(job, scenarios[_source(job)])
 
     def settled(job: Settings) -> Settings:
-        size = (scenario.n, bool(scenario.signs)) if (scenario := scenarios[_source(job)]) else ()
+        size = (scenario.n, scenario.has_signs) if (scenario := scenarios[_source(job)]) else ()
         return job.but(steps=job.steps or describe_algorithm(job.algo.name).default_steps(job.kind, *size))
 
     jobs = list(map(settled, jobs))

@@ -9,39 +9,42 @@ from rarediag.model.sets import MAX_SPECIALISTS, members, pack, scramble
 
 
 class Encoder:
-    """Features are flags for the specialists seen, then flags for the signs found and, if asked for, the cost so far.
+    """Features are flags for the specialists seen, the scenario's `sign_features` and, if asked, the cost so far.
 
     `reward_unit` is the size of a typical reward, in which networks measure them, so that one set of defaults serves
     costs in days or in euros. `q_range` bounds any action's value, for priors.
     """
 
     def __init__(self, scenario: Scenario, observe_cost: bool = False) -> None:
-        self.n, self.signs, self.observe_cost = scenario.n, len(scenario.signs), observe_cost
+        self.n, self.observe_cost, self._sign_features = scenario.n, observe_cost, scenario.sign_features
+        example = scenario.sign_features(scenario.blank())
+        self.signs = example.shape[1]
+        self._only_flags = example.dtype == bool and not observe_cost
         self.reward_unit = float(scenario.costs.mean())
         self.q_range = (-self.n * float(scenario.visit_costs.highest.mean()), 0.0)
 
     @property
     def space(self) -> spaces.Space:
-        flags = self.n + self.signs
-        if self.observe_cost:
-            return spaces.Box(0, 1, (flags + 1,), np.float32)
-        return spaces.MultiBinary(flags) if self.signs else SeenSet(self.n, self.reward_unit)
+        size = self.n + self.signs + self.observe_cost
+        if not self._only_flags:
+            return spaces.Box(0, 1, (size,), np.float32)
+        return spaces.MultiBinary(size) if self.signs else SeenSet(self.n, self.reward_unit)
 
     def features(self, history: History) -> np.ndarray:
         """(patients, features). The cost so far is a share of the most that a pathway can cost."""
-        flags = members(history.seen, self.n)
+        features = members(history.seen, self.n)
         if self.signs:
-            flags = np.concatenate([flags, history.found], axis=1)
+            features = np.concatenate([features, self._sign_features(history)], axis=1)
         if self.observe_cost:
-            return np.column_stack([flags, history.spent / -self.q_range[0]]).astype(np.float32)
-        return flags.view(np.int8)
+            features = np.column_stack([features, history.spent / -self.q_range[0]])
+        return features.view(np.int8) if self._only_flags else features.astype(np.float32, copy=False)
 
     def legal(self, observations: np.ndarray) -> np.ndarray:
         return observations[..., : self.n] == 0
 
     def keys(self, observations: np.ndarray) -> np.ndarray:
         """A number from 0 to 2⁶³ for each observation. Unless the flags fit in it, it is a hash."""
-        if observations.shape[1] <= MAX_SPECIALISTS and not self.observe_cost:
+        if observations.shape[1] <= MAX_SPECIALISTS and self._only_flags:
             return pack(observations)
         return hashed_rows(observations)
 

@@ -45,6 +45,8 @@ class _Visits(NamedTuple):
 
 
 def require_few_specialists(scenario: Scenario) -> None:
+    if not scenario.has_hazards:
+        raise UserError("this scenario has too many signs for a tabular learner; use ppo or qrdqn")
     if (n := scenario.n) > MAX_SPECIALISTS:
         raise UserError(f"tabular learners take at most {MAX_SPECIALISTS} specialists, and this scenario has {n}")
 

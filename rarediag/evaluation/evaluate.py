@@ -15,12 +15,14 @@ def evaluate(scenario: Scenario, policy: Policy, work: float = WORK, percentiles
     if outcomes := exact_outcomes(scenario, policy, work, percentiles):
         return outcomes
     merged, groups = scenario.merged
-    sample = follow_sampled_patients if policy.reads_signs else follow_sampled_routes
+    sample = follow_sampled_patients if policy.reads_signs or not scenario.has_hazards else follow_sampled_routes
     return sample(merged, policy, work).for_diseases(groups)
 
 
 def exact_outcomes(scenario: Scenario, policy: Policy, work: float, percentiles: bool = False) -> Outcomes | None:
     """None if they would take more than `work`. An order that all follow at fixed costs is exact at any size."""
+    if not scenario.has_hazards:
+        return None
     merged, groups = scenario.merged
     policy = simplified(scenario, policy)
     if isinstance(policy, Order) and scenario.adherence == 1 and not scenario.visit_costs.vary:

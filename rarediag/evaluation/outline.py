@@ -1,6 +1,7 @@
 """Any policy as a tree that a person can read: its likeliest branches, for patients who heed every referral."""
 
 import heapq
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
@@ -8,11 +9,13 @@ from itertools import count
 import numpy as np
 
 from rarediag.model import History, Policy, Scenario
+from rarediag.model.scenario import Patients
 from rarediag.rows import distinct_rows, significant
 
 MOST_BRANCHES = 400
 SMALLEST_SHARE = 0.001
 LEADING_DISEASES = 3
+SAMPLED_PATIENTS, FEWEST_SAMPLED = 4000, 20  # in all, and in a branch
 
 
 @dataclass
@@ -47,6 +50,8 @@ class _Patients:
 
 def outline(scenario: Scenario, policy: Policy) -> Branch:
     """A policy that samples is drawn by its likeliest referrals."""
+    if not scenario.has_hazards:
+        return _sampled_outline(scenario, policy)
     (root,) = _referred(scenario, policy, scenario.blank(), scenario.prevalence[None], np.zeros(0, dtype=bool))
     tickets = count()  # they break ties
     queue = [(-child.branch.share, next(tickets), child, root.branch) for child in _children(scenario, policy, root)]
@@ -125,3 +130,43 @@ def _referred(
             goes_on=float(own @ missed),
         )
         yield _Patients(branch, int(specialist[0]), history.take(rows), waiting[rows] * missed)
+
+
+def _sampled_outline(scenario: Scenario, policy: Policy) -> Branch:
+    """Hardly two patients have the same signs, so a branch is those who go to one specialist next."""
+    rng = np.random.default_rng(0)
+
+    def branches(patients: Patients, history: History, news: np.ndarray) -> Iterator[Branch]:
+        referrals = policy.referrals(history).argmax(axis=1)
+        for specialist, size in Counter(referrals.tolist()).most_common():
+            if size < FEWEST_SAMPLED:
+                break
+            rows = np.flatnonzero(referrals == specialist)
+            group = patients.take(rows)
+            visit = scenario.visit(group, history.take(rows), referrals[rows], rng)
+            waiting = np.flatnonzero(~visit.ended)
+            shown = scenario.findable(group.signs[waiting], visit.specialist[waiting])
+            later = branches(group.take(waiting), visit.history.take(waiting), shown) if len(waiting) else []
+            yield Branch(
+                found=[_typical(scenario.sign_names(news[rows]))],
+                absent=[],
+                spent=None,
+                share=size / SAMPLED_PATIENTS,
+                diseases=[],
+                specialist=scenario.specialists[specialist],
+                chance=float(scenario.diagnoses(visit).mean()),
+                goes_on=len(waiting) / SAMPLED_PATIENTS,
+                branches=list(later),
+            )
+
+    patients = scenario.draw_patients(SAMPLED_PATIENTS, rng)
+    history = scenario.start(patients)
+    first = list(branches(patients, history, history.found))
+    return Branch([], [], None, 1.0, [], "by the presenting sign", chance=0.0, goes_on=1.0, branches=first)
+
+
+def _typical(findings: list[list[str]]) -> str:
+    commonest = Counter(name for names in findings for name in names).most_common(2)
+    if 2 * findings.count([]) > len(findings):
+        return "mostly nothing found" if commonest else "nothing found"
+    return f"signs such as {' or '.join(name for name, _ in commonest)}"

@@ -27,12 +27,14 @@ def follow_sampled_routes(scenario: Scenario, policy: Policy, work: float) -> Ou
         means += cost * (waiting @ scenario.prevalence) * count
         tally.add(visit, history.spent, waiting if visit == scenario.n - 1 else ended)
         waiting = waiting - ended
-    return tally.outcomes(waiting.sum(axis=0), _standard_error(means))
+    return tally.outcomes(waiting.sum(axis=0), standard_error(means))
 
 
 def follow_sampled_patients(scenario: Scenario, policy: Policy, work: float) -> Outcomes:
     step_work = 60 + scenario.n + len(scenario.signs) + policy.work
     count = int(np.clip(work / (scenario.n * step_work / 2), FEWEST_PATIENTS, MOST_PATIENTS))
+    if not scenario.has_hazards:  # every figure is then sampled, and policies compare best on the same patients
+        count = _BLOCK
     rng = np.random.default_rng(0)
     sizes = np.diff([*range(0, count, _BLOCK), count])
     blocks = [pathways_of(scenario, policy, scenario.draw_patients(size, rng), rng) for size in sizes]
@@ -50,12 +52,12 @@ def outcomes_of(scenario: Scenario, pathways: Pathways) -> Outcomes:
     mean = by_disease(pathways.cost)
     std = np.sqrt(by_disease((pathways.cost - mean[pathways.disease]) ** 2))
     return Outcomes(
-        cost=Distribution.of(pathways.cost, error=_standard_error(pathways.cost)),
+        cost=Distribution.of(pathways.cost, error=standard_error(pathways.cost)),
         by_consultation=np.bincount(pathways.length - 1, pathways.diagnosed, scenario.n) / count,
         by_disease=ByDisease(mean, std, np.full(diseases, np.nan), by_disease(pathways.unexplained)),
         unexplained=float(pathways.unexplained.mean()),
     )
 
 
-def _standard_error(sample: np.ndarray) -> float:
+def standard_error(sample: np.ndarray) -> float:
     return float(sample.std(ddof=1) / np.sqrt(len(sample)))

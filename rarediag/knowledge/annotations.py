@@ -1,18 +1,24 @@
-"""phenotype.hpoa: how often each Orphanet disease shows each sign."""
+"""phenotype.hpoa and genes_to_phenotype.txt: each disease's signs and their frequencies, its papers and its genes."""
 
 import re
+from collections import defaultdict
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from rarediag.errors import UserError
-from rarediag.files.sheet import Sheet
-from rarediag.knowledge.ontology import Ontology, release_date
+from rarediag.files.sheet import Column, Sheet
+from rarediag.knowledge.catalogues import CATALOGUES, Catalogue
+from rarediag.knowledge.ontology import release_date
+from rarediag.model.phenotypes.terms import NO_TERM, Terms
+from rarediag.rows import distinct_rows
 
 _COLUMNS = ("database_id", "disease_name", "qualifier", "hpo_id", "frequency", "aspect")
 _OLD_COLUMNS = ("#DatabaseID", "DatabaseID", "DiseaseName")
+_GENE_COLUMNS = ("disease_id", "gene_symbol")
 # The midpoints of HPO's frequency terms, from obligate to excluded. A sign with no frequency counts as frequent.
 _FREQUENCIES = {
     "HP:0040280": 1.0,
@@ -26,13 +32,20 @@ _FREQUENCIES = {
 _LEAST_SHARE_PRESENT = 0.995  # of the diseases that the header counts; whole files lack a few
 
 
-class Annotated(NamedTuple):
-    name: str
-    signs: dict[str, float]  # frequencies, all above zero
+class Annotations(NamedTuple):
+    """The diseases of both catalogues."""
+
+    version: str | None
+    ids: list[str]
+    names: list[str]
+    frequencies: sparse.csr_array  # (diseases, terms)
+    papers: list[list[str]]  # from which each was annotated
+
+    def within(self, catalogue: Catalogue) -> np.ndarray:
+        return np.array([disease.startswith(catalogue.prefix) for disease in self.ids])
 
 
-def read_annotations(path: Path, ontology: Ontology) -> tuple[dict[int, Annotated], str | None]:
-    """The diseases by ORPHA code, and the file's version."""
+def read_annotations(path: Path, terms: Terms, ontology: Path) -> Annotations:
     sheet = Sheet(path, [*_COLUMNS, *_OLD_COLUMNS])
     if any(map(sheet.has, _OLD_COLUMNS)):
         raise UserError(f"{path} is too old: its columns are named as in 2022; use a newer release of HPO")
@@ -42,40 +55,85 @@ def read_annotations(path: Path, ontology: Ontology) -> tuple[dict[int, Annotate
         line.strip('#"').partition(":")[::2] for line in takewhile(lambda line: "#" in line[:2], sheet.preamble)
     )
     release = release_date(remarks.get("hpo-version", ""))
-    if release and ontology.version and release != ontology.version:
-        raise UserError(f"mismatched files: {path} is for HPO {release}, and {ontology.path} is HPO {ontology.version}")
+    if release and terms.version and release != terms.version:
+        raise UserError(f"mismatched files: {path} is for HPO {release}, and {ontology} is HPO {terms.version}")
     try:
-        ids, names, qualifiers, terms, frequencies, aspects = sheet.read(_COLUMNS)
+        columns = sheet.read([*_COLUMNS, "reference"] if sheet.has("reference") else _COLUMNS)
     except UserError as error:
         raise UserError(f"{error}. The file may be cut short") from None
+    id_cells, names, qualifiers, term_cells, frequencies, aspects, *references = columns
 
-    codes = ids.mapped(lambda text: int(text[6:]) if re.fullmatch(r"ORPHA:\d+", text.upper()) else -1)
-    is_sign = (codes >= 0) & aspects.mapped(lambda text: text.upper() == "P")
-    frequency, term = frequencies.mapped(_frequency), terms.mapped(lambda text: ontology.current(text.upper()) or "")
+    ids = _disease_ids(id_cells)
+    disease = _positions(id_cells, ids)
+    is_sign = (disease >= 0) & aspects.mapped(lambda text: text.upper() == "P")
+    frequency = frequencies.mapped(_frequency)
     if (unreadable := is_sign & ~((frequency >= 0) & (frequency <= 1))).any():
         sheet.refuse(unreadable, "the frequency is no HPO frequency term, n/m or percentage")
-    if (strange := is_sign & (term == "")).any():
-        problem = f"{terms.values[terms.codes[strange.argmax()]]} is not in {ontology.path}"
+    if (strange := is_sign & ~term_cells.mapped(terms.has)).any():
+        problem = f"{term_cells.text(int(strange.argmax()))} is not in {ontology}"
         sheet.refuse(strange, f"{problem}; that file is cut short, or of another release")
+    _require_whole(path, ids, remarks.get("description", ""))
 
-    diseases = {
-        code: Annotated(name, {})
-        for code, name in zip(codes.tolist(), names.mapped(str).tolist(), strict=True)
-        if code >= 0
-    }
-    stated = re.search(r"(\d+):? ORPHANET", remarks.get("description", ""))
-    if not diseases or (stated and len(diseases) < _LEAST_SHARE_PRESENT * int(stated[1])):
-        promise = f", and its header promises {int(stated[1]):,}" if stated else ""
-        raise UserError(f"{path} is cut short: it has {len(diseases):,} Orphanet diseases{promise}")
-    present = np.flatnonzero(is_sign & (frequency > 0) & qualifiers.mapped(lambda text: text.upper() != "NOT"))
-    for code, sign, share in zip(*(column[present].tolist() for column in (codes, term, frequency)), strict=True):
-        diseases[code].signs[sign] = max(share, diseases[code].signs.get(sign, 0))
-    return dict(sorted(diseases.items())), release_date(remarks.get("version", ""))
+    term = term_cells.mapped(lambda text: NO_TERM if (found := terms.current(text)) is None else found)
+    is_present = is_sign & (term >= 0) & (frequency > 0) & qualifiers.mapped(lambda text: text.upper() != "NOT")
+    rows = np.flatnonzero(is_present)
+    rows = rows[np.argsort(-frequency[rows], kind="stable")]
+    rows = rows[distinct_rows(disease[rows], term[rows])[0]]  # of a sign listed twice, the higher frequency
+    first_rows = np.unique(disease, return_index=True)[1][-len(ids) :]
+    return Annotations(
+        release_date(remarks.get("version", "")),
+        ids,
+        [" ".join(names.text(row).split()) for row in first_rows.tolist()],
+        sparse.csr_array((frequency[rows], (disease[rows], term[rows])), shape=(len(ids), len(terms))),
+        _papers(disease, references, len(ids)),
+    )
+
+
+def read_genes(path: Path, ids: list[str]) -> sparse.csr_array:
+    """(diseases, genes): 1 where the gene is known to cause the disease."""
+    sheet = Sheet(path, _GENE_COLUMNS)
+    if lacking := [name for name in _GENE_COLUMNS if not sheet.has(name)]:
+        raise UserError(f"{path} is no genes_to_phenotype.txt: it has no column {lacking[0]!r}")
+    id_cells, genes = sheet.read(_GENE_COLUMNS)
+    disease = _positions(id_cells, ids)
+    named = (disease >= 0) & genes.mapped(lambda symbol: symbol not in ("", "-")).astype(bool)
+    cells = disease[named], genes.codes[named]
+    return sparse.csr_array((np.ones(named.sum()), cells), shape=(len(ids), len(genes.values))).sign()
+
+
+def _disease_ids(cells: Column) -> list[str]:
+    pattern = "|".join(rf"{catalogue.prefix}\d+" for catalogue in CATALOGUES.values())
+    ids = {text.upper() for text in cells.values.to_pylist() if re.fullmatch(pattern, text.upper())}
+    return sorted(ids, key=lambda disease: (disease.partition(":")[0], int(disease.partition(":")[2])))
+
+
+def _positions(cells: Column, ids: list[str]) -> np.ndarray:
+    """Each row's disease, or −1."""
+    place = {disease: i for i, disease in enumerate(ids)}
+    return cells.mapped(lambda text: place.get(text.upper(), -1)).astype(np.int64)
+
+
+def _require_whole(path: Path, ids: list[str], description: str) -> None:
+    for catalogue in CATALOGUES.values():
+        count = sum(disease.startswith(catalogue.prefix) for disease in ids)
+        stated = re.search(rf"(\d+):? {catalogue.name.upper()}", description)
+        if not ids or (stated and 0 < count < _LEAST_SHARE_PRESENT * int(stated[1])):
+            promise = f", and its header promises {int(stated[1]):,}" if stated else ""
+            raise UserError(f"{path} is cut short: it has {count:,} {catalogue.name} diseases{promise}")
+
+
+def _papers(disease: np.ndarray, references: list[Column], count: int) -> list[list[str]]:
+    papers: dict[int, set[str]] = defaultdict(set)
+    for cells in references:
+        for row in distinct_rows(disease, cells.codes)[0].tolist():
+            papers[disease[row]].update(re.findall(r"PMID:\d+", cells.text(row).upper()))
+    return [sorted(papers[each]) for each in range(count)]
 
 
 def _frequency(text: str) -> float:
     if counted := re.fullmatch(r"(\d+)/([1-9]\d*)", text):
-        return int(counted[1]) / int(counted[2])
+        shown, examined = int(counted[1]), int(counted[2])
+        return (shown + 0.5) / (examined + 1) if shown else 0.0  # 1/1 is far less sure than 20/20
     if re.fullmatch(r"\d+(\.\d+)? ?%", text):
         return float(text[:-1]) / 100
     return _FREQUENCIES.get(text.upper(), np.nan)

@@ -1,121 +1,116 @@
-"""The rule that turns a disease's signs into the specialties that it needs, and the scenario that follows."""
+"""From the annotations of real diseases to a scenario."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from difflib import get_close_matches
-from pathlib import Path
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-from rarediag.errors import UserError, unknown
-from rarediag.files.text import text_lines
-from rarediag.knowledge.annotations import Annotated
-from rarediag.knowledge.prevalence import Prevalence, orpha_code
-from rarediag.model import Disease, Rule
-from rarediag.model.sets import set_of
-from rarediag.names import name_key
+import numpy as np
+from scipy import sparse
 
-NEEDED_FREQUENCY = 0.8
-MOST_NEEDED = 3
+from rarediag.errors import UserError
+from rarediag.knowledge.annotations import Annotations
+from rarediag.knowledge.catalogues import OMIM, Catalogue
+from rarediag.knowledge.kin import Ties, source_shares, ties_of
+from rarediag.knowledge.prevalence import Prevalence
+from rarediag.model.phenotypes.reporting import Reporting, highest_frequencies
+from rarediag.model.phenotypes.scenario import Diseases, PhenotypeScenario
+from rarediag.model.phenotypes.terms import Terms
+from rarediag.model.sets import pack
 
-
-class Need(NamedTuple):
-    specialty: int
-    signs: dict[str, float]  # the disease's signs there
-
-    @property
-    def frequency(self) -> float:
-        return max(self.signs.values())
+# Without prevalences, the log of a disease's weight is the sum of its `marks` times these.
+# Fitted to published patients by scripts/benchmarks/sign_weights.py.
+PRIOR = {"described": 0.66, "has a gene": 1.27, "gene in Orphanet": 1.33}
 
 
 class Filters(NamedTuple):
-    include: set[int]  # empty for all
-    exclude: set[int]
-    signs: Mapping[str, set[str]]  # each presenting sign's name, and the terms that count as it
+    include: set[str]  # empty for all
+    exclude: set[str]
+    signs: list[int]  # with which all patients present
 
 
-@dataclass
-class Built:
-    diseases: list[Disease] = field(default_factory=list)
-    needs: list[list[Need]] = field(default_factory=list)
-    dropped: list[tuple[str, str]] = field(default_factory=list)  # each with the reason
+@dataclass(frozen=True)
+class Builder:
+    terms: Terms
+    annotations: Annotations
+    genes: sparse.csr_array  # (diseases, genes)
+    catalogue: Catalogue
+    specialties: Mapping[str, np.ndarray]
+    prevalence: Prevalence | None
+    filters: Filters
 
-
-def needs_of(signs: Mapping[str, float], specialties: Iterable[set[str]]) -> list[Need]:
-    """The specialties with a sign in most patients, at most three by summed frequency; with none, the best one."""
-    found = [
-        Need(i, {sign: signs[sign] for sign in sorted(signs.keys() & terms)}) for i, terms in enumerate(specialties)
-    ]
-    ranked = sorted((need for need in found if need.signs), key=lambda need: -round(sum(need.signs.values()), 9))
-    needed = [need for need in ranked if need.frequency >= NEEDED_FREQUENCY]
-    return needed[:MOST_NEEDED] or sorted(ranked, key=lambda need: -need.frequency)[:1]
-
-
-def build(
-    annotated: Mapping[int, Annotated],
-    specialties: Mapping[str, set[str]],
-    prevalence: Prevalence | None,
-    filters: Filters,
-) -> Built:
-    built = Built()
-    for code, (title, signs) in annotated.items():
-        name, needs = f"{' '.join(title.split())} (ORPHA:{code})", needs_of(signs, specialties.values())
-        shown = {
-            sign: max((signs[term] for term in signs.keys() & terms), default=0)
-            for sign, terms in filters.signs.items()
-        }
-        if filters.include and code not in filters.include:
-            built.dropped.append((name, "not in include="))
-        elif code in filters.exclude:
-            built.dropped.append((name, "in exclude="))
-        elif not needs:
-            built.dropped.append((name, "no sign that the map gives to a specialty"))
-        elif prevalence and code not in prevalence.weights:
-            built.dropped.append((name, prevalence.unusable.get(code, "no usable prevalence")))
-        elif absent := [sign for sign, frequency in shown.items() if not frequency]:
-            built.dropped.append((name, f"not known to show {absent[0]}"))
+    def scenario(self, shortlist: int, notes: Sequence[str]) -> PhenotypeScenario:
+        annotations, kept = self.annotations, self.kept
+        if self.prevalence:
+            prior = np.array([self.prevalence.weights[annotations.ids[disease]] for disease in kept])
         else:
-            weight = (prevalence.weights[code] if prevalence else 1.0) * math.prod(shown.values())
-            rule = Rule(set_of(need.specialty for need in needs), _rounded(math.prod(need.frequency for need in needs)))
-            built.diseases.append(Disease(name, _rounded(weight), (rule,)))
-            built.needs.append(needs)
-    return built
+            prior = np.exp(sum(PRIOR[mark] * values for mark, values in self.marks.items()))
+        diseases = Diseases(
+            ids=[annotations.ids[disease] for disease in kept],
+            names=[annotations.names[disease] for disease in kept],
+            papers=[annotations.papers[disease] for disease in kept],
+            source=kept,
+            prior=prior,
+            weight=prior * self._presenting[:, kept].prod(axis=0),
+        )
+        finders = pack(np.column_stack(list(self.specialties.values())))
+        reporting = Reporting(self.terms, annotations.frequencies.astype(np.float32), source_shares(self.ties))
+        presenting = self.filters.signs
+        return PhenotypeScenario(list(self.specialties), finders, diseases, reporting, presenting, shortlist, notes)
 
+    @cached_property
+    def dropped(self) -> dict[int, str]:
+        """The catalogue's diseases that are left out, each with the reason."""
+        reasons = {disease: self._reason_to_drop(disease) for disease in np.flatnonzero(self._within).tolist()}
+        return {disease: reason for disease, reason in reasons.items() if reason}
 
-def _rounded(value: float) -> float:
-    return float(f"{value:.9g}")
+    @cached_property
+    def kept(self) -> np.ndarray:
+        if not self._within.any():
+            raise UserError(f"the annotations have no {self.catalogue.name} disease; the file may be cut short")
+        kept = np.setdiff1d(np.flatnonzero(self._within), list(self.dropped))
+        if not len(kept):
+            reasons = Counter(self.dropped.values()).most_common()
+            raise UserError(f"no disease is left: {'; '.join(f'{count:,} {why}' for why, count in reasons)}")
+        return kept
 
+    @cached_property
+    def ties(self) -> Ties:
+        return ties_of(self.kept, self._within, self.annotations, self.terms, self.genes)
 
-def disease_codes(entries: Sequence[str], annotated: Mapping[int, Annotated], key: str) -> set[int]:
-    """The diseases of include= or exclude=: codes and names, or one file that lists them."""
-    by_name = {name_key(disease.name): code for code, disease in annotated.items()}
+    @property
+    def marks(self) -> dict[str, np.ndarray]:
+        """Marks of a disease that is often diagnosed. Many of OMIM's entries are old reports of one family."""
+        marks = {"described": np.log(self.ties["itself"].sum(axis=1))}
+        if self.catalogue == OMIM:  # Orphanet also lists diseases that no gene causes, and they are no rarer
+            marks["has a gene"] = np.sign(self.genes[self.kept].sum(axis=1))
+            marks["gene in Orphanet"] = np.log1p(self.ties["gene across"].sum(axis=1))
+        return marks
 
-    def code_of(entry: str) -> int | None:
-        first_field = entry.replace(";", ",").replace("\t", ",").partition(",")[0].strip('"')
-        return by_name.get(name_key(entry.strip('",;\t'))) or orpha_code(first_field)
+    def _reason_to_drop(self, disease: int) -> str | None:
+        code, prevalence = self.annotations.ids[disease], self.prevalence
+        if self.filters.include and code not in self.filters.include:
+            return "not in include="
+        if code in self.filters.exclude:
+            return "in exclude="
+        if not self._has_findings[disease]:
+            return "no sign that the map gives to a specialty"
+        if prevalence and code not in prevalence.weights:
+            return prevalence.unusable.get(code, "no usable prevalence")
+        for sign, frequencies in zip(self.filters.signs, self._presenting, strict=True):
+            if not frequencies[disease]:
+                return f"not known to show {self.terms.names[sign]}"
+        return None
 
-    if (
-        len(entries) == 1
-        and code_of(entries[0]) is None
-        and (path := Path(entries[0]).expanduser()).suffix[1:].isalpha()
-    ):
-        entries = [line for line in text_lines(path) if line.strip('",;\t ') and not line.startswith("#")]
-        while len(entries) > 1 and code_of(entries[0]) is None and _is_heading(entries[0], by_name):
-            entries = entries[1:]
-        if not entries:
-            raise UserError(f"{key}: {path} lists no disease")
-    codes = set()
-    for entry in entries:
-        if (code := code_of(entry)) is None:
-            raise UserError(
-                f"{key}: {unknown('disease', entry, (each.name for each in annotated.values()), listing=False)}"
-            )
-        if code not in annotated:
-            raise UserError(f"{key}: the annotations have no ORPHA:{code}")
-        codes.add(code)
-    return codes
+    @cached_property
+    def _within(self) -> np.ndarray:
+        return self.annotations.within(self.catalogue)
 
+    @cached_property
+    def _has_findings(self) -> np.ndarray:
+        return self.annotations.frequencies @ np.any(list(self.specialties.values()), axis=0) > 0
 
-def _is_heading(line: str, names: Iterable[str]) -> bool:
-    """A title or a column's name, and not a disease's name misspelt."""
-    return not get_close_matches(name_key(line), names, n=1, cutoff=0.8)
+    @cached_property
+    def _presenting(self) -> np.ndarray:
+        return highest_frequencies(self.annotations.frequencies, self.terms, self.filters.signs)

@@ -1,14 +1,30 @@
-"""The Human Phenotype Ontology: its terms, their names, and what lies below each."""
+"""hp.obo: the Human Phenotype Ontology."""
 
 import re
-from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 import fastobo
+import numpy as np
 from fastobo import term as clauses
+from scipy import sparse
 
-from rarediag.errors import UserError, unknown
+from rarediag.errors import UserError
+from rarediag.model.phenotypes.terms import Terms
 from rarediag.names import name_key
+
+ALL_SIGNS = "HP:0000118"  # Phenotypic abnormality. Beside it are modes of inheritance, onsets and the like.
+
+
+@dataclass
+class _Entry:
+    name: str = ""
+    parents: list[str] = field(default_factory=list)
+    aliases: list[str] = field(default_factory=list)
+    successors: list[str] = field(default_factory=list)
+    is_obsolete: bool = False
 
 
 def release_date(text: str) -> str | None:
@@ -16,75 +32,73 @@ def release_date(text: str) -> str | None:
     return found[0] if found else None
 
 
-class Ontology:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.names: dict[str, str] = {}
-        self._children: dict[str, list[str]] = defaultdict(list)
-        self._aliases: dict[str, str] = {}  # other ids and exact synonyms, by `name_key`
-        self._obsolete: dict[str, list[str]] = {}  # with what to use instead
-        try:
-            with path.open("rb") as file:
-                frames = fastobo.iter(file, threads=1)
-                header = [clause for clause in frames.header() if isinstance(clause, fastobo.header.DataVersionClause)]
-                for frame in frames:
-                    if isinstance(frame, clauses.TermFrame):
-                        self._add(frame)
-        except SyntaxError as error:
-            raise UserError(
-                f"{path}, line {error.lineno}: not valid OBO; the file is cut short, or is no hp.obo"
-            ) from None
-        self.version = release_date(header[0].version) if header else None
-        if not self.names:
-            raise UserError(f"{path} holds no term; the file is cut short, or is no hp.obo")
-        if absent := sorted(self._children.keys() - self.names.keys()):
-            raise UserError(f"{path} is cut short: it refers to {absent[0]}, which it does not define")
+def read_ontology(path: Path) -> Terms:
+    entries, version = _read(path)
+    if not entries:
+        raise UserError(f"{path} holds no term; the file is cut short, or is no hp.obo")
+    if absent := sorted({parent for entry in entries.values() for parent in entry.parents} - entries.keys()):
+        raise UserError(f"{path} is cut short: it refers to {absent[0]}, which it does not define")
+    live = {term: entry for term, entry in sorted(entries.items()) if not entry.is_obsolete}
+    try:
+        lineages = _lineages(entries)
+    except CycleError as error:
+        raise UserError(f"{path} makes {error.args[1][0]} a kind of itself") from None
+    ids = [term for term in live if ALL_SIGNS in lineages[term] or ALL_SIGNS not in live]
+    place = {term: i for i, term in enumerate(ids)}
+    cells = [(place[term], place[up], steps) for term in ids for up, steps in lineages[term].items() if up in place]
+    rows, columns, steps = np.array(cells, dtype=np.int32).T
+    return Terms(
+        version,
+        ids,
+        names=[live[term].name for term in ids],
+        aliases={name_key(alias): place[term] for term in reversed(ids) for alias in live[term].aliases},
+        obsolete={
+            name_key(text): [place[successor] for successor in entry.successors if successor in place]
+            for term, entry in entries.items()
+            if entry.is_obsolete
+            for text in (term, entry.name.removeprefix("obsolete "))
+        },
+        others=[name_key(text) for term, entry in live.items() if term not in place for text in (term, entry.name)],
+        lineage=sparse.csr_array((steps.astype(np.int8), (rows, columns)), shape=(len(ids), len(ids))),
+    )
 
-    def _add(self, frame: clauses.TermFrame) -> None:
-        term, successors = str(frame.id), []
-        for clause in frame:
-            match clause:
-                case clauses.NameClause():
-                    self.names[term] = clause.name
-                case clauses.IsAClause():
-                    self._children[str(clause.term)].append(term)
-                case clauses.AltIdClause():
-                    self._aliases[name_key(str(clause.alt_id))] = term
-                case clauses.SynonymClause() if clause.synonym.scope == "EXACT":
-                    self._aliases.setdefault(name_key(clause.synonym.desc), term)
-                case clauses.ReplacedByClause() | clauses.ConsiderClause():
-                    successors.append(str(clause.term))
-                case clauses.IsObsoleteClause() if clause.obsolete:
-                    self._obsolete[term] = successors
 
-    def below(self, term: str) -> set[str]:
-        """The term and all its descendants, through any of their parents."""
-        found, frontier = set(), {term}
-        while frontier:
-            found |= frontier
-            frontier = {child for parent in frontier for child in self._children.get(parent, ())} - found
-        return found
+def _read(path: Path) -> tuple[dict[str, _Entry], str | None]:
+    try:
+        with path.open("rb") as file:
+            frames = fastobo.iter(file, threads=1)
+            header = [clause for clause in frames.header() if isinstance(clause, fastobo.header.DataVersionClause)]
+            entries = {str(frame.id): _entry(frame) for frame in frames if isinstance(frame, clauses.TermFrame)}
+    except SyntaxError as error:
+        raise UserError(f"{path}, line {error.lineno}: not valid OBO; the file is cut short, or is no hp.obo") from None
+    return entries, release_date(header[0].version) if header else None
 
-    def current(self, term: str) -> str | None:
-        """The term that an id in the annotations stands for today, if the ontology knows it."""
-        if term in self.names and term not in self._obsolete:
-            return term
-        return self._aliases.get(name_key(term)) or next(iter(self._obsolete.get(term, ())), None)
 
-    def find(self, text: str) -> str:
-        """The term that a user means by an id, a name or an exact synonym."""
-        key = re.sub(r"^hp[:_ ]? ?(\d+)$", lambda match: f"hp:{int(match[1]):07}", name_key(text))
-        term = key.upper() if key.upper() in self.names else None
-        by_name = {name_key(name): each for each, name in self.names.items()}
-        term = term or by_name.get(key) or self._aliases.get(key) or by_name.get(f"obsolete {key}")
-        if term is None and re.fullmatch(r"hp:\d+", key):
-            raise UserError(f"unknown sign {text!r}: HPO {self.version} has no such id")
-        if term is None:
-            live = [name for each, name in self.names.items() if each not in self._obsolete]
-            raise UserError(unknown("sign", text, live, listing=False))
-        if term in self._obsolete:
-            instead = " or ".join(f"{each} ({self.names.get(each)})" for each in self._obsolete[term])
-            raise UserError(
-                f"the sign {text!r} is obsolete in HPO {self.version}{'; use ' + instead if instead else ''}"
-            )
-        return term
+def _entry(frame: clauses.TermFrame) -> _Entry:
+    entry = _Entry()
+    for clause in frame:
+        match clause:
+            case clauses.NameClause():
+                entry.name = clause.name
+            case clauses.IsAClause():
+                entry.parents.append(str(clause.term))
+            case clauses.AltIdClause():
+                entry.aliases.append(str(clause.alt_id))
+            case clauses.SynonymClause() if clause.synonym.scope == "EXACT":
+                entry.aliases.append(clause.synonym.desc)
+            case clauses.ReplacedByClause() | clauses.ConsiderClause():
+                entry.successors.append(str(clause.term))
+            case clauses.IsObsoleteClause():
+                entry.is_obsolete = clause.obsolete
+    return entry
+
+
+def _lineages(entries: Mapping[str, _Entry]) -> dict[str, dict[str, int]]:
+    """For each term, itself at 1 and each ancestor at one more for each step of the shortest way up."""
+    lineages: dict[str, dict[str, int]] = {}
+    for term in TopologicalSorter({term: entry.parents for term, entry in entries.items()}).static_order():
+        lineage = lineages[term] = {term: 1}
+        for parent in entries[term].parents:
+            for ancestor, steps in lineages[parent].items():
+                lineage[ancestor] = min(steps + 1, lineage.get(ancestor, steps + 1))
+    return lineages

@@ -12,6 +12,7 @@ import numpy as np
 
 from rarediag.errors import UserError
 from rarediag.files.sheet import Sheet
+from rarediag.knowledge.catalogues import ORPHANET, Catalogue
 from rarediag.knowledge.ontology import release_date
 
 # Orphanet's classes, per 100,000 people. The commoner ones are not rare diseases.
@@ -30,24 +31,26 @@ _TOO_COMMON = "too common to be a rare disease"
 
 
 class Prevalence(NamedTuple):
-    weights: dict[int, float]  # by ORPHA code
-    unusable: dict[int, str]  # and why
+    weights: dict[str, float]  # by id
+    unusable: dict[str, str]  # and why
     credit: str
 
 
-def orpha_code(text: str) -> int | None:
-    found = re.fullmatch(r"(?:orpha(?:net|code)?[:_ ]*)?(\d+)(?:\.0)?", text.strip(), re.IGNORECASE)
-    return int(found[1]) if found else None
-
-
-def read_prevalence(path: Path) -> Prevalence:
+def read_prevalence(path: Path, catalogue: Catalogue) -> Prevalence:
     if path.suffix.lower() == ".xml":
+        _require_orphanet(path, catalogue)
         return _from_xml(path)
     sheet = Sheet(path, [*_FLAT_COLUMNS, "prevalence"])
     if all(map(sheet.has, _FLAT_COLUMNS)):  # Orphadata's records, one to a row
+        _require_orphanet(path, catalogue)
         rows = zip(*(column.mapped(str).tolist() for column in sheet.read(_FLAT_COLUMNS)), strict=True)
         return _from_records(path, rows, None)
-    return _from_two_columns(sheet)
+    return _from_two_columns(sheet, catalogue)
+
+
+def _require_orphanet(path: Path, catalogue: Catalogue) -> None:
+    if catalogue != ORPHANET:
+        raise UserError(f"{path} is for Orphanet's diseases; give a table of {catalogue.name} code and prevalence")
 
 
 def _from_xml(path: Path) -> Prevalence:
@@ -68,10 +71,10 @@ def _from_xml(path: Path) -> Prevalence:
 
 
 def _from_records(path: Path, records: Iterable[tuple[str, ...]], date: str | None) -> Prevalence:
-    unusable: dict[int, str] = {}
-    estimates: dict[int, list[tuple[int, float]]] = defaultdict(list)
+    unusable: dict[str, str] = {}
+    estimates: dict[str, list[tuple[int, float]]] = defaultdict(list)
     for text, kind, measure, size, region in records:
-        if (code := orpha_code(text)) is None:
+        if (code := ORPHANET.id_of(text)) is None:
             continue
         if kind in ("Category", "Clinical group") or kind.endswith("subtype"):
             unusable[code] = f"not one disease: Orphanet's type is {kind.lower()}"
@@ -93,36 +96,37 @@ def _two_columns(sheet: Sheet) -> list[int]:
     """The positions of the codes and the prevalences: by their names, or else the only two columns, in that order."""
     named = [
         [i for i, name in enumerate(sheet.header) if re.search(words, name.lower())]
-        for words in ("orpha|code", "preval")
+        for words in ("orpha|mim|code", "preval")
     ]
     if [len(each) for each in named] == [1, 1] and named[0] != named[1]:
         return [named[0][0], named[1][0]]
     if [i for i, name in enumerate(sheet.header) if name.strip()] != [0, 1]:
-        raise UserError(f"{sheet.path} must be Orphadata's XML, or a table of two columns: ORPHA code and prevalence")
+        raise UserError(f"{sheet.path} must be Orphadata's XML, or a table of two columns: disease code and prevalence")
     return [0, 1]
 
 
-def _from_two_columns(sheet: Sheet) -> Prevalence:
+def _from_two_columns(sheet: Sheet, catalogue: Catalogue) -> Prevalence:
     positions = _two_columns(sheet)
     rows = [tuple(sheet.header[i].strip() for i in positions)]  # which is data if there is no header
     rows += zip(*(column.mapped(str).tolist() for column in sheet.read_at(positions)), strict=True)
-    weights: dict[int, float] = {}
+    weights: dict[str, float] = {}
     unusable = {}
     for number, (text, value) in enumerate(rows, start=-1):
-        code, weight = orpha_code(text), _weight(value)
+        code, weight = catalogue.id_of(text), _weight(value)
         if (code is None and number < 0) or not (text or value):  # a header, or an empty row
             continue
         if code is None or not 0 <= weight < math.inf:
             sheet.refuse_row(
-                number, "a row must hold an ORPHA code, then a number such as 0.5 or 1/2000, or an Orphanet class"
+                number,
+                f"a row must hold an {catalogue.name} code, then a number such as 0.5 or 1/2000, or an Orphanet class",
             )
         if re.fullmatch(r"[1-9]\d{0,2},\d{3}", value):
             sheet.refuse_row(number, f"{value} is ambiguous; write it with a decimal point and no separator")
         if weights.setdefault(code, weight) != weight:
-            sheet.refuse_row(number, f"ORPHA:{code} has two different prevalences")
+            sheet.refuse_row(number, f"{code} has two different prevalences")
         if not weight:
             unusable[code] = _TOO_COMMON if _class_weight(value) == 0 else "its prevalence is zero or unknown"
-    _refuse_mixed_units(sheet, [value for text, value in rows if weights.get(orpha_code(text) or -1)])
+    _refuse_mixed_units(sheet, [value for text, value in rows if weights.get(catalogue.id_of(text) or "")])
     return Prevalence({code: w for code, w in weights.items() if w}, unusable, f"Prevalence: from {sheet.path.name}.")
 
 

@@ -2,40 +2,46 @@
 
 from importlib.resources import files
 from pathlib import Path
+from typing import Annotated, Any
 
-from yaml import MappingNode, Node
+import numpy as np
+from pydantic import BeforeValidator, ConfigDict
 
 from rarediag.errors import UserError
-from rarediag.knowledge.ontology import Ontology
+from rarediag.files.yaml_file import Document, Form, Name
+from rarediag.model.phenotypes.terms import Terms
 from rarediag.model.sets import MAX_SPECIALISTS
-from rarediag.model.yaml_fields import compose, fields, items, pairs, refuse, text
-from rarediag.names import name_key
 
 SHIPPED_MAP = Path(str(files("rarediag.conf"))) / "specialties.yaml"
 
 
-def read_specialties(path: Path, ontology: Ontology) -> dict[str, set[str]]:
-    def below(node: Node) -> set[str]:
-        term = text(node, "an HPO term")
-        try:
-            return ontology.below(ontology.find(term))
-        except UserError as error:
-            refuse(node, str(error))
+class _Branch(Form):
+    model_config = ConfigDict(title="an entry")
 
-    def signs(node: Node) -> set[str]:
-        if not isinstance(node, MappingNode):
-            return below(node)
-        entry = fields(node, "an entry", ["under"], ["unless"])
-        return below(entry["under"]) - (below(entry["unless"]) if "unless" in entry else set())
+    under: Name
+    unless: Name | None = None
 
-    specialties: dict[str, set[str]] = {}
+
+def _as_branch(typed: Any) -> Any:
+    return {"under": typed} if isinstance(typed, str) else typed
+
+
+def read_specialties(path: Path, terms: Terms) -> dict[str, np.ndarray]:
+    """Each specialty, with flags for the terms that it can find."""
     try:
-        for key, entries in pairs(root := compose(path.read_bytes()), "the map"):
-            if name_key(name := text(key, "a specialty")) in map(name_key, specialties):
-                refuse(key, f"{name!r} is listed twice")
-            specialties[name] = set().union(*map(signs, items(entries, "a specialty's terms")))
-        if not 1 <= len(specialties) <= MAX_SPECIALISTS:
-            refuse(root, f"the map must list 1 to {MAX_SPECIALISTS} specialties")
+        return _specialties(Document(path.read_bytes()), terms)
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
+
+
+def _specialties(document: Document, terms: Terms) -> dict[str, np.ndarray]:
+    listed = document.read_as(dict[Name, list[Annotated[_Branch, BeforeValidator(_as_branch)]]])
+    if not 1 <= len(listed) <= MAX_SPECIALISTS:
+        document.refuse([], f"the map must list 1 to {MAX_SPECIALISTS} specialties")
+    specialties = {name: np.zeros(len(terms), dtype=bool) for name in listed}
+    for name, branches in listed.items():
+        for place, branch in enumerate(branches):
+            with document.blaming(name, place):
+                excepted = [terms.find(branch.unless)] if branch.unless else []
+                specialties[name] |= terms.below([terms.find(branch.under)]) & ~terms.below(excepted)
     return specialties

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from rarediag.errors import DamagedFile, UserError, unknown
@@ -19,6 +20,8 @@ from rarediag.model.scenario_file import parse_scenario, read_scenario, scenario
 # Within an output folder.
 RULES_FILE = "scenario.yaml"
 NETWORK_FILE = "network.safetensors"
+PHENOTYPES_FILE = "phenotypes.safetensors"
+SCENARIO_FILES = NETWORK_FILE, PHENOTYPES_FILE, RULES_FILE
 
 
 def shipped_scenarios() -> dict[str, Path]:
@@ -29,23 +32,25 @@ def shipped_scenarios() -> dict[str, Path]:
 def load_scenario(source: str | Path, draw: str | None = None) -> Scenario:
     """Load a shipped scenario by name, a scenario file, or an output folder's. `draw` overrides the file's."""
     path = _locate(source)
-    if path.name in (RULES_FILE, NETWORK_FILE) and not _is_as_copied(path):
+    if path.name in SCENARIO_FILES and not _is_as_copied(path):
         raise damaged_copy(path)
     if path.suffix != ".safetensors":
         return read_scenario(path, draw)
     if draw:
-        raise UserError(f"env.draw is for scenarios written as rules, and {source} was fitted to a log")
+        raise UserError(f"env.draw is for scenarios written as rules, and {source} is not one")
     try:
-        return _network_of(read_arrays(path))
+        record = read_arrays(path)
+        return _phenotypes().scenario_from(record) if "terms" in record else _network_of(record)
     except (KeyError, TypeError):
-        raise UserError(f"{path} holds no fitted network") from None
+        raise UserError(f"{path} holds no scenario") from None
 
 
 def stored_form(scenario: Scenario) -> tuple[str, bytes]:
     """The name and the content of the scenario's file in an output folder."""
     if isinstance(scenario, RuleScenario):
         return RULES_FILE, scenario_text(scenario).encode()
-    assert isinstance(scenario, FittedScenario)
+    if not isinstance(scenario, FittedScenario):
+        return PHENOTYPES_FILE, encode_arrays(_phenotypes().record_of(scenario))
     record = {
         "specialists": scenario.specialists,
         "diseases": scenario.diseases,
@@ -61,6 +66,13 @@ def stored_form(scenario: Scenario) -> tuple[str, bytes]:
             "verdict": _plain(scenario.verdict),
         }
     return NETWORK_FILE, encode_arrays(record)
+
+
+def _phenotypes() -> ModuleType:
+    """It needs SciPy, which the other scenarios are spared."""
+    from rarediag.model.phenotypes import stored
+
+    return stored
 
 
 def _plain(value: Any) -> Any:
@@ -101,7 +113,7 @@ def _locate(source: str | Path) -> Path:
         return shipped[source]
     path = Path(source).expanduser()
     if path.is_dir():
-        path /= NETWORK_FILE if (path / NETWORK_FILE).exists() else RULES_FILE
+        path /= next((name for name in SCENARIO_FILES if (path / name).exists()), RULES_FILE)
     if path.is_file():
         return path
     if source in (*BENCHMARKS, "gym"):

@@ -84,7 +84,7 @@ def quiet_path(scenario: Scenario, policy: Policy, guess: Sequence[int] = ()) ->
 
 def has_news(scenario: Scenario, policy: Policy) -> bool:
     """Whether the policy reads something that differs between patients who have seen the same specialists."""
-    return bool((policy.reads_signs and scenario.signs) or (policy.reads_cost and scenario.visit_costs.vary))
+    return bool((policy.reads_signs and scenario.has_signs) or (policy.reads_cost and scenario.visit_costs.vary))
 
 
 def simplified(scenario: Scenario, policy: Policy, guess: Sequence[int] = ()) -> Policy:

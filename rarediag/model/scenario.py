@@ -11,7 +11,7 @@ from rarediag.errors import UserError, unknown
 from rarediag.model.costs import Cost, VisitCosts
 from rarediag.model.findings import Signs
 from rarediag.model.history import History
-from rarediag.model.policy import Wandering
+from rarediag.model.policy import Policy, Wandering
 from rarediag.model.sets import draw_rows, members, set_of, sets_before
 from rarediag.names import name_key
 
@@ -47,6 +47,8 @@ class Scenario(ABC):
     notes: tuple[str, ...] = ()  # credits and caveats, which go wherever its results go
     adherence = 1.0  # the chance that a patient heeds a referral, and does not wander
     last_rule = True  # whether the last specialist diagnoses everyone
+    # If not, the signs found decide a diagnosis. Nothing can then be enumerated, and patients can only be sampled.
+    has_hazards = True
 
     def __init__(
         self, specialists: Sequence[str], costs: Sequence[Cost], diseases: Sequence[str], weights: Sequence[float]
@@ -88,9 +90,13 @@ class Scenario(ABC):
         return len(self.diseases)
 
     @property
+    def has_signs(self) -> bool:
+        return bool(self.signs)
+
+    @property
     def branches(self) -> bool:
         """Whether two undiagnosed patients with the same referrals can have different histories."""
-        return bool(self.signs) or self.adherence < 1 or self.visit_costs.vary
+        return self.has_signs or self.adherence < 1 or self.visit_costs.vary
 
     # Sampled patients. The environments and every simulation go through these three.
 
@@ -122,6 +128,18 @@ class Scenario(ABC):
         """Patients who have seen no one."""
         return History.before_any_visit(self.n, np.zeros((count, len(self.signs)), dtype=bool))
 
+    def sign_features(self, history: History) -> np.ndarray:
+        """What an agent sees of the signs found: flags, or else numbers from 0 to 1. (patients, features)."""
+        return history.found
+
+    def sign_names(self, found: np.ndarray) -> list[list[str]]:
+        """For each row of `History.found`."""
+        return [self.signs.named(row) for row in found]
+
+    def findable(self, signs: np.ndarray, specialist: np.ndarray) -> np.ndarray:
+        """Those of each patient's `signs` that their specialist can find, in the same form."""
+        return signs & self.signs.looked_for(np.int64(1) << specialist)
+
     def unguided(self, seen: np.ndarray) -> np.ndarray:
         """Where patients go next with no referral: sets (patients,) to probabilities (patients, n)."""
         unseen = ~members(seen, self.n)
@@ -130,6 +148,11 @@ class Scenario(ABC):
     @property
     def wandering(self) -> Wandering:
         return Wandering(self.unguided)
+
+    @property
+    def own_policy(self) -> Policy:
+        """A good policy that takes no search. A scenario without hazards must offer one: it allows no search."""
+        raise NotImplementedError
 
     def destinations(self, referrals: np.ndarray, seen: np.ndarray) -> np.ndarray:
         """Where patients really go, given the chance of each referral: (patients, n) both."""

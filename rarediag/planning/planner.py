@@ -33,6 +33,10 @@ class Planner:
         self.orders, self._trees = OrderPlanner(scenario), TreeSolver(self.scenario)
         self._relaxed_bound = cache(lambda objective: lower_bound(self.scenario, objective))
 
+    @property
+    def simple_orders(self) -> dict[str, list[int]]:
+        return {"greedy": self.orders.greedy, "most_needed_first": self.orders.most_needed}
+
     def orders_suffice(self, objective: Objective | Loss) -> bool:
         """Whether some order is as good as any policy."""
         scenario = self.scenario

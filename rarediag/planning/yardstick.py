@@ -16,7 +16,7 @@ from rarediag.model import Order, Policy, Scenario
 from rarediag.model.patients import quiet_path
 from rarediag.planning.budget import Budget
 from rarediag.planning.plan import Plan
-from rarediag.planning.planner import Planner
+from rarediag.planning.sampled import planner_for
 
 ORDER_SECONDS, TREE_SECONDS = 0.5, 3.0  # of counted work, to find the best policy
 
@@ -26,7 +26,7 @@ class Yardstick:
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
-        self.planner = Planner(scenario)
+        self.planner = planner_for(scenario)
         self.plans: dict[Objective, tuple[Plan, Plan]] = {}  # the best policy and the best order
         self._outcomes: dict[Policy, Outcomes] = {}
 
@@ -51,7 +51,7 @@ class Yardstick:
 
     @cached_property
     def heuristics(self) -> dict[str, tuple[list[int], Outcomes]]:
-        orders = {"greedy": self.planner.orders.greedy, "most_needed_first": self.planner.orders.most_needed}
+        orders = self.planner.simple_orders
         return {name: (order, evaluate(self.scenario, Order(order), WORK / 4)) for name, order in orders.items()}
 
     def assess(self, policy: Policy, objective: Objective, tail: float) -> Assessment:

@@ -18,6 +18,7 @@ class Table(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
+    prose: Sequence[int] = ()  # the columns, after the first, that hold words and not numbers
 
     def about(self, summary: Assessment) -> "Table":
         """A table of the scenario's own figures, which must say so if that scenario was fitted."""

@@ -27,9 +27,14 @@ def leading_diseases(branch: Branch, most: int | None = None) -> str:
 
 def legend(scenario: Scenario) -> str:
     who = "the patients who go where they are referred" if scenario.adherence < 1 else "all patients"
+    remark = "The diseases are the likeliest at that point."
+    if not scenario.has_hazards:
+        remark = (
+            "They come from a sample, and the signs are only the commonest: the referral rests on all that is found."
+        )
     return (
         "Each line says what the last visit found, for patients who still have no diagnosis, and whom they see next. "
-        f"Shares are of {who}. The diseases are the likeliest at that point."
+        f"Shares are of {who}. {remark}"
     )
 
 

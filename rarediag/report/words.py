@@ -148,6 +148,14 @@ def costs(scenario: Scenario) -> str:
 
 
 def assumptions(scenario: Scenario) -> list[str]:
+    if not scenario.has_hazards:
+        return [
+            "Each patient has exactly one of the listed diseases, and presents with some sign.",
+            "A specialist finds all of the patient's signs in their specialty. Signs can be vague or incidental.",
+            "Patients are simulated from the diseases' annotations, and are not a clinic's.",
+            "Every patient goes where they are referred. No specialist is seen twice, and no patient drops out.",
+            "A patient whose disease never reaches the shortlist sees every specialist and stays undiagnosed.",
+        ]
     draws = {
         "per_visit": "Once the right specialists have been seen, every further visit is a fresh chance of a diagnosis.",
         "once": "Seeing the right specialists gives one chance of a diagnosis; visits to others add nothing to it.",

@@ -9,7 +9,7 @@ from rarediag.config.training import RunKeys
 from rarediag.errors import DamagedFile, UserError
 from rarediag.evaluation.objective import Objective
 from rarediag.files import store
-from rarediag.model.files import NETWORK_FILE, RULES_FILE, damaged_copy, load_scenario, stored_form
+from rarediag.model.files import SCENARIO_FILES, damaged_copy, load_scenario, stored_form
 from rarediag.nested import as_arguments, flatten, typed
 
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ def bind(folder: Path, settings: Settings, scenario_file: tuple[str, bytes] | No
 
 def _holds_scenario(folder: Path, name: str, content: bytes) -> bool:
     """Whether this is the run's scenario. If the folder lacks its copy, it gets one."""
-    copies = [folder / kind for kind in (RULES_FILE, NETWORK_FILE) if (folder / kind).exists()]
+    copies = [folder / kind for kind in SCENARIO_FILES if (folder / kind).exists()]
     if not copies:
         listed = store.read_record(folder / store.CONFIG).get("files")
         if listed and listed != {name: store.checksum(content)}:

@@ -14,7 +14,7 @@ from rarediag.errors import DamagedFile, UserError
 from rarediag.evaluation.orders import order_cost
 from rarediag.files import store
 from rarediag.files.arrays import read_arrays
-from rarediag.model.files import NETWORK_FILE, RULES_FILE, damaged_copy, load_scenario
+from rarediag.model.files import RULES_FILE, SCENARIO_FILES, damaged_copy, load_scenario
 from rarediag.runs.folder import CURVES, MANIFEST, POLICY, Settings, is_finished
 
 _SUMMARY_KEYS = {"algo", "steps", "updates", "train_seconds", "training_return", "reached", "regret"}
@@ -38,7 +38,7 @@ def finished_run(run: str | Path) -> Path:
 
 def checksums(folder: Path) -> dict[str, str]:
     """Of the files that a run's summary vouches for."""
-    paths = (folder / name for name in (store.CONFIG, RULES_FILE, NETWORK_FILE, CURVES, POLICY))
+    paths = (folder / name for name in (store.CONFIG, *SCENARIO_FILES, CURVES, POLICY))
     return {path.name: store.checksum(path.read_bytes()) for path in paths if path.exists()}
 
 

@@ -1,0 +1,123 @@
+"""`rarediag recommend` on a scenario of real diseases."""
+
+import json
+from pathlib import Path
+
+from rarediag.commands import terminal
+from rarediag.commands.shared import agent_of
+from rarediag.config.commands import RecommendSettings
+from rarediag.errors import UserError
+from rarediag.evaluation.assessment import Advice, Prospects
+from rarediag.evaluation.objective import Objective
+from rarediag.files import store
+from rarediag.knowledge.phenopackets import Findings, read_phenopacket
+from rarediag.model import Scenario
+from rarediag.model.phenotypes.patient import OnePatient
+from rarediag.model.phenotypes.scenario import PhenotypeScenario
+from rarediag.model.translation import Translated
+from rarediag.planning import shortlist
+from rarediag.report import shortlist_tables, words
+from rarediag.runs.folder import Settings
+
+PAGE = "patient.html"
+
+
+def recommend_by_signs(config: RecommendSettings, scenario: Scenario, run: Path | None, objective: Objective) -> Advice:
+    if not isinstance(scenario, PhenotypeScenario):
+        raise UserError(
+            "patient= needs a scenario of real diseases; make one with `rarediag build`, and give it as env="
+        )
+    findings = _findings(config, scenario)
+    if not (run or objective.is_mean):
+        terminal.note("On this scenario alpha= and cvar= do not change the planner's ranking.")
+    patient = OnePatient(scenario, scenario.indices(config.seen), findings.present, findings.absent)
+    options = _options(patient, run, objective)
+    prospects = shortlist.prospects(patient, options)
+    advice = Advice(
+        ranked_by=Settings.read(run).label if run else "planner",
+        objective=None if run else "expected findings",
+        proven=None if run else False,
+        seen=scenario.names(patient.seen),
+        signs=[scenario.terms.names[term] for term in patient.presenting],
+        absent=[scenario.terms.names[term] for term in patient.absent],
+        passed_over=[f"Passed over: {reason}." for reason in findings.unknown],
+        spent=config.spent,
+        tail=objective.tail,
+        prospects=prospects,
+        next=[option.referral for option in options],
+        diseases=shortlist.likely_diseases(patient),
+        notice=" ".join([*scenario.notes, words.NOT_ADVICE]),
+    )
+    folder = _write(config, advice, prospects, options) if config.out or config.figure else None
+    for line in advice.passed_over or []:
+        terminal.note(line)
+    if config.as_json:
+        print(json.dumps({"format": store.FORMAT, **advice.record(), "folder": folder and str(folder)}, indent=2))
+    else:
+        _print(advice, prospects, folder)
+    return advice
+
+
+def _findings(config: RecommendSettings, scenario: PhenotypeScenario) -> Findings:
+    """Those of the phenopacket, and then those typed."""
+    terms = scenario.terms
+    present, absent = (terms.find_all(texts) for texts in (config.signs, config.absent))
+    if config.patient is None:
+        return Findings(present, absent, [])
+    path = Path(config.patient).expanduser()
+    try:
+        stored = read_phenopacket(path).findings(terms)
+    except UserError as error:
+        raise UserError(f"{path} {error}") from None
+    if not stored.present and not present:
+        raise UserError(f"{path} has {stored.lack}")
+    still_absent = [term for term in stored.absent if not terms.implied_by(term, present)]
+    return Findings([*stored.present, *present], [*still_absent, *absent], stored.unknown)
+
+
+def _options(patient: OnePatient, run: Path | None, objective: Objective) -> list[shortlist.Option]:
+    now, tail = patient.blank(), objective.tail
+    if len(patient.seen) == patient.n:
+        return []
+    if not run:
+        return shortlist.options(patient, patient.own_policy, patient.outlook(now).expected[0], tail)
+    agent, own = agent_of(run, patient, objective=objective)
+    if own is patient:
+        return shortlist.options(patient, agent, agent.scores(now)[0], tail)
+    translated = Translated(agent, own, patient)  # an agent that reads no sign
+    preferences = agent.scores(translated.translate(now))[0, own.indices(patient.specialists)]
+    return shortlist.options(patient, translated, preferences, tail)
+
+
+def _write(config: RecommendSettings, advice: Advice, prospects: Prospects, options: list[shortlist.Option]) -> Path:
+    from rarediag.report.templating import render
+
+    page = render(
+        "patient",
+        findings=shortlist_tables.findings(advice),
+        passed_over=advice.passed_over,
+        shortlist=shortlist_tables.shortlist_table(advice, prospects),
+        outlook=shortlist_tables.outlook(advice, prospects),
+        next=shortlist_tables.next_table(advice),
+        notes=[advice.notice],
+    )
+    with store.new_folder(config.out, "recommend") as folder:
+        if config.figure and options:
+            from rarediag.report.outcome_figures import distributions_figure
+
+            panels = {option.referral.specialist: (option.remaining, None) for option in options}
+            store.write(folder / "distributions.png", distributions_figure("Simulated patients like this one", panels))
+        store.write(folder / PAGE, page)
+        store.write_record(folder / store.SUMMARY, advice.record())
+    return folder
+
+
+def _print(advice: Advice, prospects: Prospects, folder: Path | None) -> None:
+    terminal.say(*shortlist_tables.findings(advice))
+    terminal.show(shortlist_tables.shortlist_table(advice, prospects))
+    terminal.explain(shortlist_tables.outlook(advice, prospects))
+    if advice.next:
+        terminal.show(shortlist_tables.next_table(advice))
+    terminal.explain(advice.notice)
+    if folder:
+        terminal.show_folder(folder / PAGE)

@@ -1,0 +1,1 @@
+"""Scenarios whose patients have signs of the Human Phenotype Ontology, and real diseases."""
