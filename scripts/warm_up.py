@@ -3,6 +3,7 @@
 import contextlib
 import io
 import tempfile
+from pathlib import Path
 
 from rarediag.cli import main
 
@@ -14,11 +15,20 @@ COMMANDS = [
         for algo in ("qrdqn", "ppo", "c51", "reinforce")
     ),
     "train env=chain algo=qlearning steps=100",
+    "build ontology=hp.obo annotations=signs.hpoa specialties=map.yaml out=built",
+    "recommend env=built signs=[HP:0000001]",
 ]
+FILES = {
+    "hp.obo": "[Term]\nid: HP:0000001\nname: sign\n",
+    "signs.hpoa": "database_id,disease_name,qualifier,hpo_id,frequency,aspect\nORPHA:1,disease,,HP:0000001,,P\n",
+    "map.yaml": "{one: [sign], other: [sign]}",
+}
 
-for command in COMMANDS:
-    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
+with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
+    for name, content in FILES.items():
+        Path(name).write_text(content)
+    for command in COMMANDS:
         with contextlib.redirect_stderr(io.StringIO()) as errors:
-            failed = main([*command.split(), f"out={folder}"])
+            failed = main(command.split())
         if failed:
             raise SystemExit(errors.getvalue())

@@ -66,7 +66,7 @@ class Patients:
 
     def __init__(self, scenario: Scenario) -> None:
         self._scenario, self._encoder = scenario, Encoder(scenario)
-        self.n_actions, self.n_features = scenario.n, scenario.n + len(scenario.signs)
+        self.n_actions, self.n_features = scenario.n, scenario.n + self._encoder.signs
 
     def begin(self, lucks: np.ndarray, rng: np.random.Generator) -> View:
         self._lucks, self._is_shared = lucks, lucks[-1] + 1 < len(lucks)

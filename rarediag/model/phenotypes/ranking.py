@@ -40,7 +40,7 @@ class Ranking:
         self.prepare(found)
         rows = np.hstack([silent * np.arange(silent.shape[1]), self._row_of[found]])
         weights = (np.hstack([SILENCE * silent, self.weights(found)]) * _LOG_UNIT).astype(np.float32)
-        for start in range(0, len(found), _PATIENTS):
+        for start in range(0, max(len(found), 1), _PATIENTS):  # no patients make one empty block
             block = slice(start, start + _PATIENTS)
             yield block, _weighted_sums(self._log_prior, self._rows, rows[block], weights[block])
 
