@@ -22,4 +22,5 @@ def show_policy(title: str, scenario: Scenario, policy: Policy, assessment: Asse
     root, title = outline(scenario, policy), title.format("tree")
     if not (folder / TREE_PAGE).exists():
         store.write(folder / TREE_PAGE, render("tree", title=title, root=root, scenario=scenario, summary=assessment))
-    terminal.say(f"{title} ({TREE_PAGE} unfolds the rest):", *tree.lines(root))
+    who = ", for the patients who heed every referral" if scenario.adherence < 1 else ""
+    terminal.say(f"{title}{who} ({TREE_PAGE} unfolds the rest):", *tree.lines(root))
