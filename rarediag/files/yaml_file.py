@@ -25,6 +25,10 @@ Value = TypeVar("Value")
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # PyYAML can be built without libyaml
 _BLANKS = frozenset(["", "~", "null"])
+_HINTS: dict[str | None, str] = {
+    "found character that cannot start any token": "; indent with spaces, not tabs, and remove any line of ```",
+    "could not find expected ':'": "; on the line above, a colon needs an ordinary space after it",
+}
 _SHAPES = {"string_type": "text", "list_type": "a list, such as [a, b]", "dict_type": "written as `key: value` pairs"}
 
 
@@ -70,7 +74,7 @@ class Document:
             root = yaml.compose(self._content, Loader=_Loader)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise UserError(f"line {line}: not valid YAML: {error.problem}") from None
+            raise UserError(f"line {line}: not valid YAML: {error.problem}{_HINTS.get(error.problem, '')}") from None
         except yaml.YAMLError:
             raise UserError("not readable as text; save it as UTF-8") from None
         if root is None:

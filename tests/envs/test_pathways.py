@@ -6,7 +6,7 @@ from stable_baselines3.common.env_checker import check_env as sb3_check
 
 from rarediag.envs import PathwayEnv
 from rarediag.envs.batched import BatchedPathways
-from rarediag.model.generate import random_scenario
+from rarediag.model.generate import random_scenario, with_random_signs, with_random_waits
 from tests import truth
 
 SCENARIO = random_scenario(2, 5, 4)
@@ -16,7 +16,7 @@ MEAN = truth.moments(np.cumsum(SCENARIO.costs[ORDER]), truth.diagnosed_at(SCENAR
 
 @pytest.mark.filterwarnings("error")
 def test_both_checkers_pass():
-    env = gymnasium.make("rarediag/Pathway-v0", scenario="doctors5")
+    env = gymnasium.make("rarediag/Pathway-v0", scenario="doctors5", render_mode=None)
     gymnasium_check(env.unwrapped)
     sb3_check(env)
     assert env.reset(seed=0)[1]["action_mask"].tolist() == [1] * 5
@@ -70,3 +70,15 @@ def test_the_batched_twin_refuses_a_repeat():
     env.step(np.array([0, 1]))
     with pytest.raises(ValueError, match="has not seen"):
         env.step(np.array([2, 1]))
+
+
+@pytest.mark.parametrize(("each", "observe_cost"), [(1, False), (1, True), (20, False)])
+def test_keys_tell_observations_apart_in_any_batch(each, observe_cost):
+    env = BatchedPathways(with_random_waits(with_random_signs(SCENARIO, 0, each), 0), 300, observe_cost)
+    env.seed(0)
+    env.reset()
+    observations = np.concatenate([env.step(env.action_masks().argmax(axis=1))[0] for _ in range(6)])
+    keys = env.encoder.keys(observations)
+    assert len(set(keys)) == len(np.unique(observations, axis=0)) > 10
+    assert env.encoder.keys(observations[::-7]).tolist() == keys[::-7].tolist()
+    assert all(env.observation_space.contains(row) for row in observations[::50])

@@ -68,6 +68,7 @@ def test_a_file_as_people_save_it_gives_the_same_scenario(load, content):
         ("name: two", "name: one", "two diseases are named 'one'"),
         ("[médecin, onc", "[Oncologist, onc", "listed twice"),
         ("costs:", "format: 3\ncosts:", "upgrade"),
+        ("    prevalence: 3", "\tprevalence: 3", "line 5: not valid YAML: .* tab"),
         ("costs:", "draw: twice\ncosts:", "unknown draw"),
         ("{radiologist: 2.5}", "{radiologist: 2.5", "not valid YAML"),
         (

@@ -7,6 +7,7 @@ from rarediag.evaluation.evaluate import evaluate
 from rarediag.evaluation.objective import Objective
 from rarediag.model import Disease, Order, Rule, RuleScenario, Sign, load_scenario
 from rarediag.model.generate import random_scenario, with_random_signs, with_random_waits
+from rarediag.model.translation import Translated
 from rarediag.planning.advice import Case, planned_options
 from rarediag.planning.bounds import lower_bound
 from rarediag.planning.budget import Budget
@@ -145,3 +146,24 @@ def test_a_search_that_ran_out_of_time_takes_a_better_plan_from_the_frontier():
     plan, _ = planner.improved(hurried, objective, planner.frontier(Budget(PATIENT)).points)
     assert hurried[0].score > plan.score == pytest.approx(9.635421)
     assert objective.score(evaluate(planner.scenario, plan.policy).cost) == pytest.approx(plan.score)
+
+
+def test_the_bound_allows_for_signs_that_point_at_the_right_specialist():
+    """The first visit, for 0.01, reveals which of six specialists diagnoses. Any one order needs 3.5 of them."""
+    diseases = [Disease(f"d{i}", 1, (Rule(2 << i, 1.0),), ((i, 1.0),)) for i in range(6)]
+    scenario = RuleScenario("gabcdef", [0.01, *[1] * 6], diseases, "once", signs=[Sign(str(i), 1) for i in range(6)])
+    tree, order = Planner(scenario).solve(budget=Budget(PATIENT))
+    assert (tree.score, order.score) == pytest.approx((1.01, 3.5))
+    assert 0.9 < lower_bound(scenario, Objective()) <= tree.score
+
+
+def test_a_policy_for_the_whole_pathway_hears_of_one_patients_past():
+    scenario = DOCTORS5.changed(**SIGNS | WAITS)
+    case = Case.of(scenario, ["oncologist"], ["lump", "heart"], [], 7.0)
+    policy = Translated(scenario.wandering, scenario, case.ahead, case.history_in(scenario))
+    now = case.ahead.blank()
+    later = now.after(np.array([1]), np.array([1.5]), now.found)  # the cardiologist
+    assert policy.translate(now).found.tolist() == [[False, False, True]]
+    whole = policy.translate(later)
+    assert (whole.visits[0, :3].tolist(), whole.seen[0], whole.spent[0]) == ([3, 1, -1], 0b01010, 8.5)
+    assert whole.found.tolist() == [[False, True, True]]
