@@ -1,5 +1,6 @@
 """A scenario written as rules, and the dynamics that follow from them."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -81,6 +82,11 @@ class RuleScenario(Scenario):
     def waiting(self, order: Sequence[int], weights: np.ndarray) -> np.ndarray:
         """Sooner than from the hazards: each rule is looked at once, and nothing is kept by disease."""
         return _waiting(*self._rules, np.cumsum(1 << np.array(order, dtype=np.int64)), weights)
+
+    def diagnosed_next(self, seen: int, waiting: np.ndarray) -> np.ndarray:
+        """Sooner than from the hazards: only a rule that lacks one specialist tells them apart."""
+        shares = _diagnosed_next(*self._rules, self.n, seen, waiting)
+        return shares[~members(np.array(seen), self.n)]
 
     @property
     def hazard_work(self) -> float:
@@ -217,3 +223,22 @@ def _waiting(
             chance, newly_met[visit] = max(chance, newly_met[visit]), 0.0
             share = (weight if once else share) * (1 - chance)
     return waiting
+
+
+@kernel
+def _diagnosed_next(
+    starts: np.ndarray, needs: np.ndarray, chances: np.ndarray, once: bool, n: int, seen: int, waiting: np.ndarray
+) -> np.ndarray:
+    shares, completing = np.zeros(n), np.zeros(n)
+    for disease, share in enumerate(waiting):
+        met = 0.0
+        for rule in range(starts[disease], starts[disease + 1]):
+            lacking = needs[rule] & ~seen
+            met = _raised(met, needs[rule], chances[rule], seen)
+            if lacking and lacking & (lacking - 1) == 0:
+                specialist = math.frexp(float(lacking))[1] - 1
+                completing[specialist] = max(completing[specialist], chances[rule])
+        for specialist in range(n):
+            shares[specialist] += share * _hazard(met * once, max(met, completing[specialist]))
+            completing[specialist] = 0.0
+    return shares

@@ -84,6 +84,11 @@ class Scenario(ABC):
         """The share of patients who need each visit of `order`, if the diseases have these `weights`."""
         return self.survival(order)[:-1] @ weights
 
+    def diagnosed_next(self, seen: int, waiting: np.ndarray) -> np.ndarray:
+        """The share of patients whom each unseen specialist would diagnose, of those `waiting` with each disease."""
+        unseen = np.flatnonzero(~members(np.array(seen), self.n))
+        return self.hazards(np.full(len(unseen), seen), unseen) @ waiting
+
     @property
     def hazard_work(self) -> float:
         """What one visit's hazards take, in the planners' operations."""

@@ -23,10 +23,10 @@ def greedy_order(scenario: Scenario, first: Sequence[int] = ()) -> list[int]:
     order = list(first)
     waiting = scenario.prevalence * scenario.survival(order)[-1]
     while unseen := [i for i in range(scenario.n) if i not in order]:
-        hazards = scenario.hazards(np.full(len(unseen), set_of(order)), np.array(unseen))
-        best = int(np.argmax(hazards @ waiting / scenario.costs[unseen]))
-        order.append(unseen[best])
-        waiting = waiting * (1 - hazards[best])
+        rates = scenario.diagnosed_next(set_of(order), waiting) / scenario.costs[unseen]
+        best = unseen[int(np.argmax(rates >= rates.max() * (1 - TIE)))]  # the first, so that rounding decides no tie
+        waiting = waiting * (1 - scenario.hazards(np.array([set_of(order)]), np.array([best]))[0])
+        order.append(best)
     return order
 
 
