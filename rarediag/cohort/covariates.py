@@ -1,6 +1,7 @@
 """What was known of each patient at their first visit: the log's other columns, as features for a regression."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import combinations
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from rarediag.cohort.cells import Labels, blanked, labels
+from rarediag.cohort.dates import DAY, read_times
 from rarediag.cohort.log import Log
 from rarediag.cohort.pathways import Cohort, Rows
 from rarediag.errors import UserError, unknown
@@ -20,9 +22,10 @@ MAX_GROUPS = 20  # of by=
 _MAX_LEVELS = 24  # the rarer values of a column share one
 _FEWEST_PER_LEVEL = 5
 _FEW_NUMBERS = 12  # so many distinct numbers may be codes, and each is a level
+_DATE = r"^\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4}|^\d{4}[-/.]\d\d?[-/.]\d"
 
 # Why a column is set aside.
-_TEXT = "an id or free text"
+_TEXT = "an id, a date or free text"
 _CONSTANT = "the same for nearly everyone"
 _OF_THE_VISIT = "describes the visit, not the patient"
 _AFTERWARDS = "gives away the outcome, so it was probably written afterwards"
@@ -50,12 +53,13 @@ class _Variable(NamedTuple):
 class Baseline:
     """Reads other columns of a log, at the few rows that matter."""
 
-    def __init__(self, sheet: Sheet, log: Log, cohort: Cohort, rows: Rows) -> None:
-        self._sheet, self._cohort = sheet, cohort
+    def __init__(self, sheet: Sheet, log: Log, cohort: Cohort, rows: Rows, dates: str | None) -> None:
+        self._sheet, self._cohort, self._dates = sheet, cohort, dates
         opens = np.flatnonzero(rows.is_first)[cohort.starts]
         first, last = rows.kept[opens], rows.kept[np.append(opens[1:], len(rows.kept)) - 1]
         self._duration = log.time[last] - log.time[first]
         self._visits = np.diff(opens, append=len(rows.kept))
+        self._first_time = log.time[first] if log.is_calendar else np.nan
         self._last_specialist = log.specialist.codes[last]
         # A value may stand on any row up to the first visit: another of that moment, or an excluded one before it.
         position = np.full(log.patient.max() + 2, -1)
@@ -78,9 +82,10 @@ class Baseline:
             positions = [self._position(name, taken, "covariates") for name in dict.fromkeys(named)]
         set_aside, variables = {}, {}
         for position, column in zip(positions, self._sheet.read_some(positions, self._rows), strict=True):
-            name, variable = header[position].strip(), _variable(self._ends(column), trusted=named is not None)
+            name, ends = header[position].strip(), self._ends(column)
+            variable = self._age(ends) if _holds_dates(ends) else _variable(ends, trusted=named is not None)
             if variable.is_text and named is not None:
-                raise UserError(f"covariates: {name!r} holds ids or free text, and few patients share a value")
+                raise UserError(f"covariates: {name!r} holds ids, dates or free text, and few patients share a value")
             if reason := _useless(variable) or (named is None and self._too_late(variable)):
                 set_aside[name] = reason
             else:
@@ -119,6 +124,16 @@ class Baseline:
         first[self._owner[written]] = codes[self._early[written]]
         return Column(np.stack([first, codes[self._last]]), values)
 
+    def _age(self, ends: Column) -> _Variable:
+        """A date before the first visit, such as that of birth or of the first symptom, counts as the time since."""
+        written = ends.codes[0] > 0
+        with suppress(UserError):  # dates that cannot be read are as good as text
+            times = read_times(self._sheet, Column(ends.codes.ravel(), pc.utf8_upper(ends.values)), self._dates)
+            ages = self._first_time - times.values.reshape(2, -1)
+            if (ages[0] >= DAY).sum() > 0.9 * written.sum():
+                return _quantity(ages)
+        return _Variable(np.zeros_like(ends.codes), None, is_text=True)
+
     def _too_late(self, variable: _Variable) -> str:
         """To adjust for what followed the referral would hide a real gain, or invent one."""
         cohort, (first, last) = self._cohort, variable.levels
@@ -139,6 +154,11 @@ class Baseline:
         return _OF_THE_VISIT if max(_explained(last, specialist), _explained(specialist, last)) > 0.25 else ""
 
 
+def _holds_dates(ends: Column) -> bool:
+    is_date = np.asarray(pc.match_substring_regex(ends.values, _DATE))[ends.codes]
+    return bool(2 * is_date.sum() > np.count_nonzero(ends.codes))
+
+
 def _variable(ends: Column, trusted: bool) -> _Variable:
     uses = np.bincount(ends.codes[0], minlength=len(ends.values))
     written, distinct = uses[1:].sum(), np.count_nonzero(uses[1:])
@@ -147,9 +167,8 @@ def _variable(ends: Column, trusted: bool) -> _Variable:
     values = text.where(is_number).astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
     numbers = values[ends.codes] if uses[is_number].sum() > 0.9 * written else None
     if numbers is not None and distinct > _FEW_NUMBERS:
-        tenths = np.nanquantile(numbers[0], np.arange(1, 10) / 10)
         is_id = distinct > 0.95 * written and not np.nansum(values % 1) and not trusted
-        return _Variable(np.where(np.isnan(numbers), 0, 2 + tenths.searchsorted(numbers)), numbers, is_id)
+        return _quantity(numbers)._replace(is_text=is_id)
     uses[0] = 0
     uses[np.asarray(pc.equal(ends.values, LONG_TEXT))] = 0
     common = np.flatnonzero(uses >= _FEWEST_PER_LEVEL)
@@ -158,6 +177,11 @@ def _variable(ends: Column, trusted: bool) -> _Variable:
     level[common] = 2 + np.arange(len(common))
     shared = uses[uses >= _FEWEST_PER_LEVEL].sum()
     return _Variable(level[ends.codes], numbers, bool(2 * shared < written and written >= 2 * _FEWEST_PER_LEVEL))
+
+
+def _quantity(numbers: np.ndarray) -> _Variable:
+    tenths = np.nanquantile(numbers[0], np.arange(1, 10) / 10)
+    return _Variable(np.where(np.isnan(numbers), 0, 2 + tenths.searchsorted(numbers)), numbers, is_text=False)
 
 
 def _useless(variable: _Variable) -> str:

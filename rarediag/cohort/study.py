@@ -36,6 +36,7 @@ class Question(NamedTuple):
     randomised: bool = False
     minimise: str | None = None
     min_count: int = 5
+    dates: str | None = None
 
 
 class Source(NamedTuple):
@@ -52,7 +53,7 @@ def study(source: Source, selection: Selection, question: Question, estimator: E
     aim = question.minimise or ("days" if timeline and not timeline.is_regular else "visits")
     if aim not in measures:
         raise UserError("minimise=money needs columns.cost=, the column with each visit's cost")
-    baseline = Baseline(source.sheet, log, cohort, traced.rows)
+    baseline = Baseline(source.sheet, log, cohort, traced.rows, question.dates)
     covariates = baseline.covariates(source.taken, question.covariates)
     groups = baseline.groups(question.by, source.taken) if question.by else None
 

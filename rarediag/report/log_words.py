@@ -32,10 +32,10 @@ def verdict(judged: "Judgement", fit: "Fit") -> str:
         did = "does" if fit.randomised else "is associated with doing"
         return f"every fixed opening that could be judged {did} worse than current practice. The plan is to keep it."
     if not judged.plan.opening:
-        most = amount(max(each.gain.high for each in judged.openings))
+        most = amount(max(each.gain.high for each in judged.openings if len(each.opening) == 1))
         return (
             "these data cannot tell whether any fixed opening beats current practice. None looks promising, so the "
-            f"plan is to keep it. The intervals leave room for a saving of up to {most} {UNITS[fit.minimise]}."
+            f"plan is to keep it. A fixed first referral might still save up to {most} {UNITS[fit.minimise]}."
         )
     gain, saves = judged.openings[0].gain, "saves" if fit.randomised else "is associated with a saving of"
     start = f"starting with {', then '.join(judged.plan.opening)}, and going on as today,"

@@ -78,7 +78,7 @@ def accuracy() -> None:
         return [*(100 * abs(ratio - 1) for ratio in ratios), covered]
 
     def counted(seed: int) -> Scenario:
-        drawn = random_scenario(500 + seed, 10 - seed % 4, 4 + seed % 5, ["per_visit", "once"][seed // 5])
+        drawn = random_scenario(500 + seed, 10 - seed % 4, 4 + seed % 5, ["per_visit", "once"][seed // 5 % 2])
         return RuleScenario(drawn.specialists, [1] * drawn.n, drawn.entries, drawn.draw)
 
     def row(name: str, scenarios: list[Scenario]) -> list[str]:
@@ -87,8 +87,8 @@ def accuracy() -> None:
         return [name, *cells, f"{found[:, 4].sum():.0f}"]
 
     header = ["", "error of plan.mean", "of current practice", "order above the best", "error of the model", "held"]
-    sets = {"doctors10": [DOCTORS10] * 10, "random": [counted(seed) for seed in range(10)]}
-    table("The median (and worst) of 10 logs of 40,000 patients", header, (row(*item) for item in sets.items()))
+    sets = {"doctors10": [DOCTORS10] * 30, "random": [counted(seed) for seed in range(30)]}
+    table("The median (and worst) of 30 logs of 40,000 patients", header, (row(*item) for item in sets.items()))
 
 
 def recovery() -> None:

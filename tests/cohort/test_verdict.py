@@ -172,6 +172,8 @@ def test_which_columns_are_covariates(fit):
     log = log.assign(
         age=(40 + 15 * log.pop("born") + patients.cumcount() / 9).round(1),
         referrer=np.where(first, rng.choice(["GP", "gp ", "school"], len(log)), None),
+        birth=(np.datetime64("1960-01-01") + 17 * log["patient"].to_numpy()).astype(str),
+        closed=patients["date"].transform("max"),
         row=range(len(log)),
         note=[f"seen, {i} " * 20 for i in range(len(log))],
         country="FR",
@@ -181,9 +183,9 @@ def test_which_columns_are_covariates(fit):
         room=log["specialist"].map({"a": 1, "b": 1, "c": 2, "d": 3}),
     )
     used, aside = dict(fit(log).covariates).values()
-    assert used == ["age", "referrer"]
+    assert used == ["age", "referrer", "birth"]
     assert {name: reason.split()[1] for name, reason in aside.items()} == {
-        **dict.fromkeys(["row", "note"], "id"),
+        **dict.fromkeys(["closed", "row", "note"], "id,"),
         **dict.fromkeys(["final_code", "follow_up", "code"], "away"),
         "country": "same",
         "room": "the",
