@@ -196,7 +196,9 @@ def _features(variable: _Variable) -> np.ndarray:
     levels = variable.levels[0]
     uses = np.bincount(levels)
     if variable.numbers is None or len(np.unique(variable.numbers[0])) <= _FEW_NUMBERS + 1:
-        return (levels[:, None] == np.setdiff1d(np.flatnonzero(uses), uses.argmax())).astype(np.float32)
+        return (levels[:, None] == np.setdiff1d(np.flatnonzero(uses >= _FEWEST_PER_LEVEL), uses.argmax())).astype(
+            np.float32
+        )
     numbers, missing = variable.numbers[0], levels == 0
     pieces = int(np.clip(len(levels) ** 0.2, 2, 8))
     knots = np.unique(np.nanquantile(numbers, np.linspace(0.005, 0.995, pieces + 1)))

@@ -29,6 +29,11 @@ class Timeline(NamedTuple):
     is_regular: bool  # all gaps are equal, as in made-up dates, so days say no more than visits
 
 
+def has_days(log: Log) -> bool:
+    """Spreadsheets and SAS write a date as a count of days in five digits. Other numbers may only count visits."""
+    return log.is_calendar or not ((log.time < 10_000) | (log.time > 80_000)).any()
+
+
 def measures_of(log: Log, cohort: Cohort, rows: Rows, with_days: bool) -> tuple[dict[str, Measure], Timeline | None]:
     stage, exact = np.cumsum(rows.is_first) - 1, np.zeros(len(cohort.specialists))
 

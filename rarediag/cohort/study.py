@@ -10,7 +10,7 @@ from rarediag.cohort import description
 from rarediag.cohort.covariates import Baseline
 from rarediag.cohort.judgement import Evidence, judge, judge_subgroups, tidy
 from rarediag.cohort.log import Log
-from rarediag.cohort.measures import Measure, listed_costs, measures_of
+from rarediag.cohort.measures import Measure, has_days, listed_costs, measures_of
 from rarediag.cohort.network import Estimator, fit_network
 from rarediag.cohort.pathways import Cohort, pathways
 from rarediag.cohort.results import Adjustment, Fit, Judgement, Step, Support
@@ -49,7 +49,7 @@ def study(source: Source, selection: Selection, question: Question, estimator: E
     log, min_count = source.log, question.min_count
     traced = pathways(log, selection)
     cohort, flow = traced.cohort, traced.flow
-    measures, timeline = measures_of(log, cohort, traced.rows, log.is_calendar or question.minimise == "days")
+    measures, timeline = measures_of(log, cohort, traced.rows, has_days(log) or question.minimise == "days")
     aim = question.minimise or ("days" if timeline and not timeline.is_regular else "visits")
     if aim not in measures:
         raise UserError("minimise=money needs columns.cost=, the column with each visit's cost")

@@ -144,6 +144,7 @@ def test_a_long_wait_counts_even_at_the_first_visit(fit):
     assert fit(log).order[-1] == "a"
     assert fit.network.costs == pytest.approx([300, 30, 40, 50], abs=0.5)
     assert (fit.network.visit_costs.vary, fit.network.last_rule) == (True, False)
+    assert fit(log.assign(date=(log["date"] - pd.Timestamp(1899, 12, 30)).dt.days)).days == fit(log).days
     by_visits = fit(log, minimise="visits")
     assert by_visits.order[0] == "a"
     assert "more days" in by_visits.verdict

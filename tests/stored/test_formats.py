@@ -31,6 +31,7 @@ def test_a_stored_network_opens(rarediag, summary):
     rarediag(f"evaluate 'env={STORED / 'fit'}' order=[{','.join(fit['order'])}] out=again")
     assert summary("again")["cost"]["mean"] == pytest.approx(fit["plan"]["mean"])
     assert summary("again")["network_cost"]["mean"] == pytest.approx(fit["plan"]["network_mean"])
+    assert "Run fit again" in rarediag(f"recommend 'env={STORED / 'fit'}'").out
 
 
 def test_a_later_format_asks_for_an_upgrade(refusal, summary):
