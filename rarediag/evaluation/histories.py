@@ -12,6 +12,7 @@ from rarediag.model.sets import MAX_SPECIALISTS, pack
 from rarediag.rows import distinct_rows, repeated_rows, significant
 
 BRANCH_WORK = 64  # what copying and sorting one branch takes, in hazards
+MAX_SHARES = 2**24  # histories × diseases at one visit: 270 MB
 _BLOCK = 2**18  # hazards at a time
 
 
@@ -34,7 +35,7 @@ class Branches(NamedTuple):
 
 
 class Enumeration:
-    """One evaluation. It raises `TooMuchWork` before it would pass `work`, which also bounds its memory."""
+    """One evaluation. It raises `TooMuchWork` before it would pass `work`, or take much memory."""
 
     def __init__(self, scenario: Scenario, policy: Policy, work: float) -> None:
         self._scenario, self._policy, self._work = scenario, policy, work
@@ -63,6 +64,8 @@ class Enumeration:
         before = history.take(branches.origin)
         after = before.after(branches.specialist, branches.cost, before.found | branches.present)
         firsts, places = self._merged(after)
+        if len(firsts) * len(scenario.diseases) > MAX_SHARES:
+            raise TooMuchWork
         still_waiting, ended = np.zeros((2, len(firsts), len(scenario.diseases)))
         step = max(_BLOCK // len(scenario.diseases), 1)
         for start in range(0, len(places), step):
@@ -112,10 +115,11 @@ class Enumeration:
         if self._reads_cost or not costs.vary:
             return history.spent, ended
         sets, starts = np.unique(history.seen, return_index=True)  # `_merged` sorts by set
-        totals, shares = [], []
+        totals, shares, room = [], [], MAX_SHARES // len(self._scenario.diseases)
         for seen, of_set in zip(sets.tolist(), np.add.reduceat(ended, starts), strict=True):
-            if (spread := costs.totals(seen)) is None:
+            if (spread := costs.totals(seen)) is None or len(spread.values) > room:
                 raise TooMuchWork
+            room -= len(spread.values)
             self._spend((len(spread.values) + BRANCH_WORK) * self._branch_work)
             totals.append(spread.values)
             shares.append(np.outer(spread.chances, of_set))

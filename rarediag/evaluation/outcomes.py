@@ -7,6 +7,7 @@ import numpy as np
 
 from rarediag.evaluation.distribution import Distribution
 from rarediag.model import Scenario
+from rarediag.rows import distinct_rows, significant
 
 
 class ByDisease(NamedTuple):
@@ -36,7 +37,7 @@ class Tally:
         self._scenario, self._percentiles = scenario, percentiles
         self._totals: list[np.ndarray] = []
         self._of_everyone: list[np.ndarray] = []
-        self._of_each: list[np.ndarray] = []
+        self._of_each: list[tuple[np.ndarray, np.ndarray]] = []  # distinct totals, and each disease's share at them
         self._mean, self._square = np.zeros((2, len(scenario.diseases)))
         self.by_consultation = np.zeros(scenario.n)
 
@@ -48,7 +49,10 @@ class Tally:
         self._mean += totals @ shares
         self._square += totals**2 @ shares
         if self._percentiles:
-            self._of_each.append(shares)
+            firsts, places = distinct_rows(significant(totals))
+            merged = np.zeros((len(firsts), shares.shape[1]))
+            np.add.at(merged, places, shares)
+            self._of_each.append((totals[firsts], merged))
 
     def outcomes(self, unexplained: np.ndarray, error: float | None = None) -> Outcomes:
         scenario, totals = self._scenario, np.concatenate(self._totals)
@@ -57,11 +61,12 @@ class Tally:
         share = float(unexplained @ scenario.prevalence)
         if not scenario.last_rule:
             self.by_consultation[-1] = max(self.by_consultation[-1] - share, 0)
-        return Outcomes(cost, self.by_consultation, ByDisease(self._mean, std, self._p90(totals), unexplained), share)
+        return Outcomes(cost, self.by_consultation, ByDisease(self._mean, std, self._p90(), unexplained), share)
 
-    def _p90(self, totals: np.ndarray) -> np.ndarray:
+    def _p90(self) -> np.ndarray:
         if not self._percentiles:
             return np.full(len(self._mean), np.nan)
+        totals, shares = map(np.concatenate, zip(*self._of_each, strict=True))
         rising = np.argsort(totals, kind="stable")
-        ended = np.concatenate(self._of_each)[rising].cumsum(axis=0)
+        ended = np.cumsum(shares[rising], axis=0, out=shares)
         return totals[rising][np.argmax(ended >= 0.9 - 1e-9, axis=0)]

@@ -34,7 +34,8 @@ def find_routes(scenario: Scenario, budget: Budget) -> Routes | None:
     n, diseases = scenario.n, len(scenario.diseases)
     if 2**n * n > MAX_STATES or len(scenario.signs) > MAX_SPECIALISTS:
         return None
-    if _patterns(scenario, np.arange(scenario.everyone)).sum() > MAX_STATES:
+    all_but_one = scenario.everyone ^ 1 << np.arange(n)  # the sets with the most findings: a quick first test
+    if any(_patterns(scenario, sets).sum() > MAX_STATES for sets in (all_but_one, np.arange(scenario.everyone))):
         return None
 
     sets, survivals, following = [np.zeros(1, dtype=np.int64)], [np.ones((1, diseases))], []
