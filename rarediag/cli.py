@@ -13,12 +13,12 @@ from rarediag.errors import Stopped, UserError, one_line, silence, unknown
 COMMANDS = {
     "train": "learn a policy and write its curves; -m sweeps",
     "solve": "find the exact best order, and the mean–variance frontier",
-    "evaluate": "give the exact outcomes of a trained policy or a typed order",
+    "evaluate": "give the outcomes of a trained policy or a typed order, or replay real patients",
     "recommend": "rank the next specialists for one patient",
     "report": "rebuild the tables, figures and page of a run or a sweep",
     "simulate": "write a log of sampled patients",
     "fit": "learn a scenario from a patient log, with a plan and a verdict on it",
-    "build": "make a scenario from HPO and Orphanet",
+    "build": "make a scenario of real diseases and their signs, from HPO",
     "estimators": "plot each estimator's parameter error against the number of patients",
 }
 USAGE = "rarediag COMMAND [key=value ...] [-m] [--cfg job] [--config-dir DIR] [--help]"

@@ -61,6 +61,8 @@ def _notes(builder: Builder, config: BuildSettings) -> list[str]:
         notes.append(builder.prevalence.credit)
     else:
         notes.append("Prevalence is not known here: better described diseases are taken as commoner.")
+    if not builder.genes.nnz:
+        notes.append("It was built without genes=, which ranks diseases better.")
     if signs := [builder.terms.names[sign] for sign in builder.filters.signs]:
         notes.append(f"It is for patients who present with: {'; '.join(signs)}.")
     if len(builder.kept) <= config.shortlist:

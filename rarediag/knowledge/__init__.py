@@ -1,1 +1,1 @@
-"""From HPO and Orphanet to a scenario."""
+"""From HPO's annotations to a scenario, and real patients in it."""

@@ -19,8 +19,8 @@ def shortlist_table(advice: Advice, prospects: Prospects) -> Table:
     if others:
         rows.append([f"{len(others):,} others", percent(1 - prospects.probability), "", ""])
     note = (
-        "The probabilities assume that the patient has one of these diseases. A sign counts for a disease if it, or a "
-        "kindred disease, shows that sign or a similar one."
+        "The probabilities assume that the patient has one of these diseases. A sign is listed for a disease that is "
+        "known to show it. Signs in neither column say little, or are known only in kindred diseases."
     )
     return Table("The likeliest diseases", ["disease", "probability", "for", "against"], rows, note, prose=(2, 3))
 

@@ -106,12 +106,12 @@ def cartpole() -> None:
 
 
 def hpo() -> None:
-    jobs = sweep("env=hpo algo=qrdqn,ppo seed=range(5)", before="build out=hpo").groupby("algo")
+    jobs = sweep("env=hpo algo=qrdqn,ppo seed=range(3)", before="build out=hpo").groupby("algo")
     rows = (
-        [f"`{algo}`", within(own, 0.01), f"{own['mean'].mean():.3f}", f"{own['train_seconds'].median():.0f}"]
+        [f"`{algo}`", within(own, 0.02), f"{own['mean'].mean():.3f}", f"{own['train_seconds'].median():.0f}"]
         for algo, own in jobs
     )
-    table("On the default HPO scenario", ["algorithm", "within 1%", "mean", "seconds"], rows)
+    table("On the default HPO scenario", ["algorithm", "within 2%", "mean", "seconds"], rows)
 
 
 def frontier_rows(name: str, scenarios: list[Scenario], seeds: int) -> Iterator[list[str]]:

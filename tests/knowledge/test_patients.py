@@ -82,6 +82,7 @@ def test_a_name_with_a_comma_needs_no_quotes(rarediag, advice):
         ("evaluate cases=p.json", packet("x", "OMIM:99", [31]), "a disease that the scenario lacks"),
         ("evaluate cases=nowhere", "", "no file or folder"),
         ("evaluate cases=built/signs.csv", "", "is not valid JSON"),
+        ("estimators sizes=[100] repeats=1 out=e", "", "which a scenario from `build` does not have"),
         ("train algo=qlearning", "", "use ppo or qrdqn"),
     ],
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from scipy import sparse
@@ -18,7 +19,6 @@ from rarediag.model.sets import set_of
 # Among published patients, a sign that was looked for is reported absent about half as often if the disease always
 # shows it as if it seldom does.
 ABSENCE = 0.5
-TELLING = 2.0  # a sign speaks for a disease that makes it this many times likelier than the background does
 MOST_TO_LOOK_FOR = 4
 _RARE_ENOUGH = 4.0  # the information of a sign that one disease in fifty lists; a rarer one is worth no more
 
@@ -63,13 +63,17 @@ class OnePatient(PhenotypeScenario):
             yield rows, scores + self._absence if self.absent else scores
 
     def signs_for(self, disease: int) -> list[int]:
-        """The patient's signs that speak for a disease, the strongest first."""
-        ratios = self._ratios[:, disease]
-        return [self.presenting[i] for i in np.argsort(-ratios, kind="stable") if ratios[i] >= TELLING]
+        """The patient's signs that a disease is known to show, if more vaguely or precisely. The strongest is first.
+
+        What it only borrows from its kin raises its chance too, but is no reason to give a clinician.
+        """
+        ratios, is_known = self._ratios[:, disease], self._is_known[:, disease]
+        return [self.presenting[i] for i in np.argsort(-ratios, kind="stable") if is_known[i] and ratios[i] > 1]
 
     def unexplained_by(self, disease: int) -> list[int]:
-        """Those that it shows less often than other diseases do."""
-        return [term for term, ratio in zip(self.presenting, self._ratios[:, disease], strict=True) if ratio < 1]
+        """Those that it is not known to show, and that lower its chance."""
+        is_against = (self._ratios[:, disease] < 1) & ~self._is_known[:, disease]
+        return list(compress(self.presenting, is_against))
 
     def missing_for(self, disease: int) -> list[int]:
         """The absent signs that it is known to show, the most frequent first."""
@@ -102,6 +106,11 @@ class OnePatient(PhenotypeScenario):
     @cached_property
     def _ratios(self) -> np.ndarray:
         return self.reporting.ratios(np.array(self.presenting, dtype=np.int64))
+
+    @cached_property
+    def _is_known(self) -> np.ndarray:
+        related = np.reshape([self.terms.related(term) for term in self.presenting], (-1, len(self.terms)))
+        return (self._own @ related.T).T > 0
 
     @cached_property
     def _absent_frequencies(self) -> np.ndarray:

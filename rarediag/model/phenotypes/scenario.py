@@ -6,6 +6,7 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
+from rarediag.errors import UserError
 from rarediag.model.history import History
 from rarediag.model.phenotypes.ranking import MEAN_SIGNS, Ranking, rivals, weights_of
 from rarediag.model.phenotypes.reporting import Reporting
@@ -65,7 +66,7 @@ class PhenotypeScenario(Scenario):
         self.presenting, self.shortlist, self.notes = list(presenting), shortlist, tuple(notes)
 
     def hazard(self, *_: object, **__: object) -> NoReturn:
-        raise NotImplementedError("here the signs found decide a diagnosis; see `has_hazards`")
+        raise UserError("this needs each visit's chance of a diagnosis, which a scenario from `build` does not have")
 
     hazards = hazard
 
