@@ -97,6 +97,8 @@ def read_genes(path: Path, ids: list[str]) -> sparse.csr_array:
     id_cells, genes = sheet.read(_GENE_COLUMNS)
     disease = _positions(id_cells, ids)
     named = (disease >= 0) & genes.mapped(lambda symbol: symbol not in ("", "-")).astype(bool)
+    if not named.any():
+        raise UserError(f"{path} names no gene of an annotated disease; it may be cut short")
     cells = disease[named], genes.codes[named]
     return sparse.csr_array((np.ones(named.sum()), cells), shape=(len(ids), len(genes.values))).sign()
 

@@ -116,6 +116,7 @@ def test_lists_of_diseases(rarediag):
         ("prevalence=t.csv", "t.csv", "code,p\n1,5\n2,-1\n", "row 3"),
         ("prevalence=t.csv", "t.csv", "1,5\n2,1/2000\n", "unit is unknown"),
         ("prevalence=prev.xml catalogue=omim", "prev.xml", XML, "is for Orphanet's diseases"),
+        ("genes=g.txt", "g.txt", "gene_symbol\tdisease_id\nAAA\tOMIM:999\n", "names no gene"),
         ("genes=g.txt", "g.txt", HPOA, "is no genes_to_phenotype.txt"),
         ("", "hp.obo", OBO.replace("name: All", "name: All\nis_a: HP:0000013"), "a kind of itself"),
         ("signs=[tremmor]", "x", "", "did you mean 'Tremor'"),
