@@ -96,6 +96,8 @@ class Yardstick:
             "wandering_mean": self.wandering.by_disease.mean,
             "mean_optimum_mean": self.outcomes(self.optimum(MEAN).policy).by_disease.mean,
         }
+        if not scenario.has_hazards:  # by the spread of all patients: a rare disease's own few would not show it
+            columns["error"] = self.outcomes(policy).cost.error / np.sqrt(scenario.prevalence)
         commonest = np.argsort(-scenario.prevalence, kind="stable")
         return {name: column[commonest].tolist() for name, column in columns.items()}
 

@@ -121,6 +121,8 @@ def disease_table(columns: Mapping[str, Any]) -> Table:
         [name, percent(columns["prevalence"][i]), *(number(columns[key][i]) for key in keys), percent(last)]
         for i, (name, last) in enumerate(zip(columns["disease"][:MOST_ROWS], columns[ending], strict=False))
     ]
+    for row, error in zip(rows, columns.get("error", []), strict=False):
+        row[2] += f" ± {error:.2g}"
     count = len(columns["disease"])
     note = f"The {MOST_ROWS} commonest of {count:,} diseases." if count > MOST_ROWS else ""
     return Table("Cost by disease", [*header, title], rows, note)

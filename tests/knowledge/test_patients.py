@@ -139,6 +139,8 @@ def test_solve_and_simulate_agree(rarediag, summary):
     assert (plan["proven"], plan["cost"]["exact"]) == (False, False)
     assert plan["cost"]["mean"] <= plan["best_order"]["cost"]["mean"] < plan["wandering"]["cost"]["mean"]
     assert plan["undiagnosed_share"] > 0
+    diseases = pd.read_csv("plan/diseases.csv")
+    assert (diseases["error"] > plan["cost"]["error"]).all()
 
     rarediag("simulate env=built patients=5000 seed=4 out=log")
     log = pd.read_csv("log/visits.csv")
@@ -169,7 +171,7 @@ def test_marfan_and_fabry_among_all_of_orphanet(rarediag):
     scenario = load_scenario("all")
     stories = {
         "ORPHA:558": ("tall stature, arachnodactyly, ectopia lentis, migraine", "rheumatology"),
-        "ORPHA:324": ("angiokeratoma, acroparesthesia, hypohidrosis, proteinuria, myopia", ""),
+        "ORPHA:324": ("angiokeratoma, acroparesthesia, hypohidrosis, proteinuria, myopia", "cardiology"),
     }
     for disease, (signs, specialty) in stories.items():
         patient = OnePatient(scenario, [], scenario.terms.find_all(signs.split(", ")), [])
