@@ -64,10 +64,13 @@ def labels(column: Column) -> Labels:
     return Labels(codes[column.codes], [shown[key] for key in keys])
 
 
+def is_blank(values: pa.Array) -> pa.Array:
+    return pc.is_in(pc.utf8_lower(values), pa.array(BLANKS, values.type))
+
+
 def blanked(column: Column) -> Column:
-    """In lower case, and with the code 0 for every way to write nothing."""
-    values = pc.utf8_lower(column.values)
-    values = pc.if_else(pc.is_in(values, pa.array(BLANKS, values.type)), "", values)
+    """With the code 0 for every way to write nothing."""
+    values = pc.if_else(is_blank(column.values), "", column.values)
     merged = Column.of(pa.concat_arrays([pa.array([""], values.type), values]))
     return Column(merged.codes[1:][column.codes], merged.values)
 

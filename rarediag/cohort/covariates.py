@@ -37,10 +37,6 @@ class Covariates(NamedTuple):
     used: list[str]
     set_aside: dict[str, str]  # with the reason
 
-    @classmethod
-    def none(cls, patients: int) -> "Covariates":
-        return cls(np.zeros((patients, 0)), [], {})
-
 
 class _Variable(NamedTuple):
     """A column's value for each patient, at the first visit and at the last."""
@@ -80,29 +76,30 @@ class Baseline:
             positions = [i for i, name in enumerate(header) if name.strip() and name_key(name) not in taken]
         else:
             positions = [self._position(name, taken, "covariates") for name in dict.fromkeys(named)]
-        set_aside, variables = {}, {}
+        first = self._cohort.specialist[self._cohort.starts]
+        set_aside, blocks, steering = {}, {}, {}
         for position, column in zip(positions, self._sheet.read_some(positions, self._rows), strict=True):
             name, ends = header[position].strip(), self._ends(column)
+            if header.index(header[position]) < position:
+                name += f" (column {position + 1})"
             variable = self._age(ends) if _holds_dates(ends) else _variable(ends, trusted=named is not None)
             if variable.is_text and named is not None:
                 raise UserError(f"covariates: {name!r} holds ids, dates or free text, and few patients share a value")
             if reason := _useless(variable) or (named is None and self._too_late(variable)):
                 set_aside[name] = reason
-            else:
-                variables[name] = variable
-        blocks = {name: _features(variable) for name, variable in variables.items()}
-        first = self._cohort.specialist[self._cohort.starts]
-        while sum(block.shape[1] for block in blocks.values()) > MAX_FEATURES:
-            if named is not None:
-                raise UserError(f"covariates: these make over {MAX_FEATURES} features; name fewer, or merge values")
-            weakest = min(blocks, key=lambda name: _explained(variables[name].levels[0], first))
-            set_aside[weakest] = _TOO_MANY
-            del blocks[weakest]
+                continue
+            blocks[name], steering[name] = _features(variable), _explained(variable.levels[0], first)
+            while sum(block.shape[1] for block in blocks.values()) > MAX_FEATURES:
+                if named is not None:
+                    raise UserError(f"covariates: these make over {MAX_FEATURES} features; name fewer, or merge values")
+                weakest = min(blocks, key=steering.__getitem__)
+                set_aside[weakest] = _TOO_MANY
+                del blocks[weakest]
         return Covariates(_joined(list(blocks.values()), len(first)), list(blocks), set_aside)
 
     def groups(self, name: str, taken: Sequence[str]) -> Labels:
         (column,) = self._sheet.read_some([self._position(name, list(map(name_key, taken)), "by")], self._rows)
-        ends = self._ends(column)
+        ends = self._ends(column, fold_case=False)
         present, codes = np.unique(ends.codes[0], return_inverse=True)
         if len(present) <= 3 * MAX_GROUPS:  # spellings may yet merge
             groups = labels(Column(codes, ends.values.take(present)))
@@ -117,9 +114,9 @@ class Baseline:
             raise UserError(f"{key}: {name!r} is one of the columns that make up the pathways; name a patient's trait")
         return self._sheet.position(name)
 
-    def _ends(self, column: Column) -> Column:
+    def _ends(self, column: Column, fold_case: bool = True) -> Column:
         """With codes (2, patients). Code 0 is the empty cell."""
-        codes, values = blanked(column)
+        codes, values = blanked(column.respelt(pc.utf8_lower(column.values)) if fold_case else column)
         first, written = np.zeros(len(self._last), dtype=codes.dtype), codes[self._early] > 0
         first[self._owner[written]] = codes[self._early[written]]
         return Column(np.stack([first, codes[self._last]]), values)
@@ -167,7 +164,7 @@ def _variable(ends: Column, trusted: bool) -> _Variable:
     values = text.where(is_number).astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
     numbers = values[ends.codes] if uses[is_number].sum() > 0.9 * written else None
     if numbers is not None and distinct > _FEW_NUMBERS:
-        is_id = distinct > 0.95 * written and not np.nansum(values % 1) and not trusted
+        is_id = distinct == written and not np.nansum(values % 1) and not trusted
         return _quantity(numbers)._replace(is_text=is_id)
     uses[0] = 0
     uses[np.asarray(pc.equal(ends.values, LONG_TEXT))] = 0

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rarediag.cohort.cells import BLANKS
+from rarediag.cohort.cells import is_blank
 from rarediag.errors import UserError
 from rarediag.files.sheet import Column, Sheet
 
@@ -53,7 +53,7 @@ class Times(NamedTuple):
 def read_times(sheet: Sheet, column: Column, dates: str | None) -> Times:
     """`dates` is a word that settles the order of day, month and year, or a pattern, or "number"."""
     whole = pc.replace_substring_regex(column.values, r"^(\d{5,})[.,]0+$", r"\1")  # digits that were kept as floats
-    column = column.respelt(pc.if_else(_is_blank(whole), "", whole))
+    column = column.respelt(pc.if_else(is_blank(whole), "", whole))
     if dates == "number" or (not _is_pattern(dates) and _holds_numbers(column)):
         return Times(_numbers(sheet, column, doubt=dates is None), False)
     if dates and re.search("%[HI]", dates) and not _is_iso(column, dates):
@@ -64,10 +64,6 @@ def read_times(sheet: Sheet, column: Column, dates: str | None) -> Times:
     seconds = _days(sheet, days, dates)
     seconds[_placeholders(seconds)] = np.nan
     return Times(seconds[days.codes] + clock, True)
-
-
-def _is_blank(values: pa.Array) -> pa.Array:
-    return pc.is_in(pc.utf8_lower(values), pa.array(BLANKS, values.type))
 
 
 def _is_pattern(dates: str | None) -> bool:

@@ -10,6 +10,7 @@ from rarediag.commands.showing import show_policy
 from rarediag.commands.solve_benchmark import solve_benchmark
 from rarediag.config.commands import SolveSettings
 from rarediag.evaluation.assessment import FrontierSize, Solution
+from rarediag.evaluation.log_evidence import verdict_of
 from rarediag.evaluation.objective import MEAN, Objective
 from rarediag.evaluation.outcomes import Outcomes
 from rarediag.files import store
@@ -30,7 +31,8 @@ def _solve(config: SolveSettings) -> None:
     if config.env.name in BENCHMARKS:
         return solve_benchmark(config)
     objective, scenario = Objective.chosen(config.alpha, config.cvar), scenario_of(config.env)
-    first, yardstick = scenario.indices(config.first), Yardstick(scenario)
+    planned = verdict.first if objective.is_mean and (verdict := verdict_of(scenario)) else []
+    first, yardstick = scenario.indices(config.first or planned), Yardstick(scenario)
     with store.new_folder(config.out, "solve") as folder:
         plan, frontier = _search(yardstick, objective, first, config.seconds)
         solution = Solution(

@@ -31,7 +31,7 @@ class SolveSettings(Keys):
     env: Env = section()
     alpha: float = alpha_key()
     cvar: float | None = CVAR
-    first: list[str] = key([], "the opening referrals, if they are fixed", NAMES)
+    first: list[str] = key([], "the opening referrals, if they are fixed; on a fitted folder, its own", NAMES)
     seconds: float = key(8.0, "the time to search, after which the best policy found is returned unproven")
     out: str | None = out_key()
 

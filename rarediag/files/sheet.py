@@ -17,6 +17,7 @@ from rarediag.files.typed_tables import Parquet, Workbook
 from rarediag.names import name_key
 
 LONG_TEXT, _LONG = "(long text)", 100  # bytes
+_CELLS_AT_ONCE = 15_000_000  # a very wide table is read in several passes
 
 _TO_EXPORT = {
     ".xes": "an XES event log",
@@ -89,10 +90,15 @@ class Sheet:
 
     def read_some(self, positions: Sequence[int], rows: np.ndarray) -> Iterator[Column]:
         """Only these `rows`, which are sorted. Every long cell becomes `LONG_TEXT`, so that notes take no memory."""
+        width = max(1, _CELLS_AT_ONCE // len(rows))
+        for start in range(0, len(positions), width):
+            yield from self._read_some(positions[start : start + width], rows)
+
+    def _read_some(self, positions: Sequence[int], rows: np.ndarray) -> Iterator[Column]:
         kept: list[list[pa.Array]] = [[] for _ in positions]
         start = 0
         with self._reading():
-            for block in self._source.blocks(positions) if positions else ():
+            for block in self._source.blocks(positions):
                 first, last = rows.searchsorted([start, start + len(block[0])])
                 for parts, cells in zip(kept, block, strict=True):
                     some = cells.take(rows[first:last] - start).cast(pa.binary())

@@ -16,13 +16,11 @@ def next_table(advice: Advice) -> Table:
     if advice.next[0].patients is not None:
         source = "are the fitted model's own" if advice.verdict else "come from patients held out from the network"
         notes.append(
-            f"The figures {source}. The last column counts the log's patients who had seen just these specialists and "
+            f"All figures {source}. The last column counts the log's patients who had seen just these specialists and "
             "went to that one."
         )
     if advice.by_plan:
-        notes.append(
-            f"{advice.next[0].specialist} stands first all the same: the log's adjusted evidence outranks them."
-        )
+        notes.append(f"{advice.next[0].specialist} stands first all the same, on the log's adjusted evidence.")
     return Table(title, ["", *cells[0]], rows, " ".join(notes))
 
 

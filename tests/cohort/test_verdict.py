@@ -201,7 +201,7 @@ def test_each_subgroup_gets_its_own_plan(fit):
     sign = np.where(drawn() > 0, "rash", "Tremor")
     sign[:3] = "blue"
     found = fit(clinic(0.1 + 0.6 * (np.where(sign == "rash", "b", "c") == NAMES), sign=sign), by="sign")
-    assert {group.name.lower(): group.plan.opening[0] for group in found.by.groups} == {"rash": "b", "tremor": "c"}
+    assert {group.name: group.plan.opening[0] for group in found.by.groups} == {"rash": "b", "Tremor": "c"}
     assert (found.by.others, "blue" in found.model_dump_json()) == (3, False)
 
 

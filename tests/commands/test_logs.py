@@ -78,8 +78,10 @@ def test_recommend_follows_the_adjusted_evidence_and_names_stay_text(rarediag, s
     pd.DataFrame(rows, columns=["patient", "date", "specialist", "diagnosed", "<u>"]).to_csv("log.csv", index=False)
     rarediag("fit log=log.csv by=<u> out=fit")
     assert not any(tag in Path("fit/report.html").read_text() for tag in ("<b>", "<i>", "<u>"))
-    assert "does not speak for this one" in rarediag("solve env=fit out=solve").out
-    assert (summary("solve")["order"][0], summary("fit")["order"][0]) == ("<b>", "<i>")
+    assert "opens as the plan does" in rarediag("solve env=fit out=solve").out
+    assert summary("solve")["order"] == summary("fit")["order"] == ["<i>", "<b>"]
+    assert summary("solve")["optimum"]["order"] == ["<b>", "<i>"]
+    assert "does not speak for this one" in rarediag("evaluate env=fit order=[<b>,<i>]").out
     assert "1. <i>" in rarediag("recommend env=fit").out
 
 
@@ -92,7 +94,7 @@ def test_a_prior_and_groups(rarediag, refusal, summary):
     assert sorted(summary("b")["order"]) == ["cardiologist", "oncologist", "skin & scans"]
     assert "did you mean 'neurologist'" in refusal("fit log=log/visits.csv exclude=[nuerologist]")
     assert "no file at nowhere.csv" in refusal("fit log=nowhere.csv")
-    assert "was fitted" in refusal("solve env=a env.draw=once")
+    assert "written as rules" in refusal("solve env=a env.draw=once")
 
 
 def test_the_specialist_who_diagnoses_at_a_return_visit_gets_the_credit(rarediag, summary):
