@@ -61,7 +61,7 @@ def study(source: Source, selection: Selection, question: Question, estimator: E
     judgement = judge(evidence, aim, min_count)
     opening = judgement.plan.opening
     network = _network(cohort, measures[aim], 2 if aim == "money" else 0, estimator, min_count)
-    plan = _continued(network, judgement)
+    plan = _continued(network, judgement, cohort)
     first = cohort.specialists.index(opening[0]) if opening else None
     seen_by = np.bincount(cohort.specialist)
     found: dict[str, Any] = dict(judgement) | {key: flow[key] for key in ("patients", "diagnosed", "censored")}
@@ -110,7 +110,7 @@ def _without_rare(cohort: Cohort, min_count: int) -> Cohort:
     return Cohort(names, cohort.diseases, specialist, *patients)
 
 
-def _continued(network: FittedScenario, judgement: Judgement) -> Plan:
+def _continued(network: FittedScenario, judgement: Judgement, cohort: Cohort) -> Plan:
     """The network's best order after the opening. With none, it starts where the log has most to say for it."""
     planner = OrderPlanner(network)
 
@@ -122,7 +122,8 @@ def _continued(network: FittedScenario, judgement: Judgement) -> Plan:
     plan = best([])
     firsts = {each.opening[0]: each.gain for each in judgement.openings if len(each.opening) == 1}
     not_worse = network.indices(name for name, gain in firsts.items() if gain.high >= 0)
-    taken = np.flatnonzero(network.support(np.zeros(network.n, dtype=np.int64), np.arange(network.n))).tolist()
+    began = {name_key(cohort.specialists[i]) for i in np.unique(cohort.specialist[cohort.starts])}
+    taken = [i for i, name in enumerate(network.specialists) if name_key(name) in began]
     allowed = not_worse or network.indices(list(firsts)[:1]) or taken or plan.order
     return plan if plan.order[0] in allowed else best([next(i for i in plan.order if i in allowed)])
 

@@ -33,17 +33,19 @@ def verdict(judged: "Judgement", fit: "Fit") -> str:
         return f"every fixed opening that could be judged {did} worse than current practice. The plan is to keep it."
     if not judged.plan.opening:
         most = amount(max(each.gain.high for each in judged.openings if len(each.opening) == 1))
+        none = "None looks promising" if fit.randomised else "None is associated with a promising saving"
         return (
-            "these data cannot tell whether any fixed opening beats current practice. None looks promising, so the "
-            f"plan is to keep it. A fixed first referral might still save up to {most} {UNITS[fit.minimise]}."
+            f"these data cannot tell whether any fixed opening beats current practice. {none}, so the plan is to keep "
+            f"it. The intervals leave room for a first referral that saves up to {most} {UNITS[fit.minimise]}."
         )
     gain, saves = judged.openings[0].gain, "saves" if fit.randomised else "is associated with a saving of"
+    may_save = "may save" if fit.randomised else saves
     start = f"starting with {', then '.join(judged.plan.opening)}, and going on as today,"
     saving = f"{amount(gain.estimate)} {UNITS[fit.minimise]} a patient (95% interval {span(gain)})"
     if judged.finding == "gain":
         text = f"{start} {saves} {saving}."
     else:
-        text = f"these data cannot tell whether the plan beats current practice: {start} may save {saving}."
+        text = f"these data cannot tell whether the plan beats current practice: {start} {may_save} {saving}."
     for name, means in judged.measures.items():
         if means.gain.high < 0:
             text += f" It comes with {amount(-means.gain.estimate)} more {UNITS[name]}."

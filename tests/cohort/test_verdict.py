@@ -217,6 +217,11 @@ def test_a_handful_of_patients_can_tell_nothing_and_name_nobody(fit):
     assert sorted(fit(pathways((2, "x!"), (1, "y z")), min_count=1).order) == ["x", "y", "z"]
 
 
+def test_no_order_opens_with_a_step_that_nobody_took(fit):
+    log = pathways((6, "a z!"), (7, "b z!"))
+    assert fit(log, estimator="dirichlet").order[0] != "z"
+
+
 def test_nothing_is_kept_of_fewer_than_five_patients(fit):
     log = pathways((40, "a b!"), (30, "b c a!"), (4, "c a!"), (3, "a z!"), (2, "a b c!"))
     log["disease"] = log["patient"].map({"0-1": "lone", "2-0": "lone"}).fillna("usual")
