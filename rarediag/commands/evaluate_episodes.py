@@ -12,6 +12,7 @@ from rarediag.evaluation import rewards
 from rarediag.evaluation.objective import Objective
 from rarediag.files import store
 from rarediag.report.reward_table import GAVE_UP, reward_table
+from rarediag.report.tables import number
 from rarediag.runs.folder import Settings
 from rarediag.runs.integrity import read_summary
 from rarediag.runs.loading import load_run
@@ -22,19 +23,22 @@ DEFAULT_EPISODES = 1000
 
 
 def evaluate_episodes(config: EvaluateSettings, run: Path, objective: Objective) -> None:
-    agent, task = load_run(run, objective, config.trust)
-    task = _changed(task, config)
+    agent, own = load_run(run, objective, config.trust)
+    task = _changed(own, config)
     samples = config.stochastic and hasattr(agent.policy, "probabilities")
     with store.new_folder(config.out, "evaluate") as folder:
         totals = task.play(agent, config.episodes or DEFAULT_EPISODES, np.random.default_rng(config.seed), samples)
-        summary: dict[str, Any] = {"reward": rewards.described(totals, objective.tail)}
-        if isinstance(task, GymTask):
+        reward = rewards.described(totals, objective.tail)
+        summary: dict[str, Any] = {"reward": reward, "score": rewards.score(reward, objective)}
+        if isinstance(task, GymTask) and task is own:  # in a changed world it may fail for all that it tries
             acts_for = objective if task.algorithm.learns_frontier else task.settings.objective
             summary["gave_up"] = task.gave_up(totals, acts_for, read_summary(run)["training_return"])
         store.write_record(folder / store.CONFIG, config.plain())
         store.write_table(folder / "episodes.csv", {"reward": totals})
         store.write_record(folder / store.SUMMARY, summary)
     terminal.show(reward_table(task.settings.env_label, summary["reward"]))
+    if objective.alpha:
+        terminal.explain(f"With the penalty of {objective.alpha:g}·std it scores {number(summary['score'])}.")
     if summary.get("gave_up"):
         terminal.explain(GAVE_UP)
     terminal.show_folder(folder)

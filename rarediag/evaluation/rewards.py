@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from rarediag.evaluation.distribution import Distribution
+from rarediag.evaluation.objective import Objective
 
 PERCENTILES = (1, 5, 10, 25, 50, 75, 90)
 RESAMPLES = 200
@@ -18,6 +19,11 @@ def described(rewards: np.ndarray, tail: float) -> dict[str, Any]:
     again = [_figures(values, rng.multinomial(episodes, counts / episodes), tail) for _ in range(RESAMPLES)]
     errors = {name: float(np.std([each[name] - figures[name] for each in again], ddof=1)) for name in figures}
     return figures | {"errors": errors, "episodes": episodes, "tail": tail}
+
+
+def score(reward: dict[str, Any], objective: Objective) -> float:
+    """Of what `described` gave. Higher is better."""
+    return reward["mean" if objective.cvar is None else "cvar"] - objective.alpha * reward["std"]
 
 
 def _figures(values: np.ndarray, counts: np.ndarray, tail: float) -> dict[str, float]:

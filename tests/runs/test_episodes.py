@@ -83,4 +83,6 @@ def test_an_agent_that_gives_up_is_reported(rarediag, summary):
     assert summary("run")["gave_up"] and "given up" in printed
     assert "given up" in rarediag("evaluate run=run episodes=100").out
     assert "given up" not in rarediag("evaluate run=run episodes=100 alpha=0.1 out=bold").out
-    assert summary("bold")["reward"]["mean"] > 0.3
+    bold = summary("bold")
+    assert 0.3 < bold["score"] == pytest.approx(bold["reward"]["mean"] - 0.1 * bold["reward"]["std"])
+    assert "given up" not in rarediag("evaluate run=run episodes=100 alpha=0.1 env.kwargs.max_episode_steps=2").out

@@ -56,7 +56,8 @@ class _SharedDraws(NamedTuple):
     lucks: np.ndarray  # rising
 
     def random(self, size: int | tuple[int, ...]) -> np.ndarray:
-        return self.rng.random(self.lucks[-1] + 1)[self.lucks].reshape(size)
+        """`size` starts with the number of patients."""
+        return self.rng.random((self.lucks[-1] + 1, *np.atleast_1d(size)[1:]))[self.lucks]
 
 
 class Patients:
@@ -115,6 +116,8 @@ class Environments:
         self._space, self._actions = self._envs[0].observation_space, self._envs[0].action_space
         if not isinstance(self._actions, spaces.Discrete) or self._actions.start:
             raise UserError(f"a frontier learner needs discrete actions from 0, not {self._actions}")
+        if isinstance(self._space, spaces.Dict):
+            raise UserError("a frontier learner needs arrays, not a Dict of them; wrap it in FlattenObservation")
         self.n_actions, self.n_features = int(self._actions.n), spaces.flatdim(self._space)
         self.observation_ndim = 1 if self._space.shape is None else len(self._space.shape)
         self._numbering: Numbering | None = None
