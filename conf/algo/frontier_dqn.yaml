@@ -4,6 +4,7 @@ name: frontier_dqn
 about:
   agent: "rarediag.agents.frontier.network:FrontierDQN"
   steps: {pathways: 4000000, elsewhere: 500000}
+  steps_for_signs: 4
 
 episodes: {pathways: 1024, elsewhere: 16} # in a round, side by side
 batch_size: {pathways: 640, elsewhere: 64}

@@ -5,6 +5,7 @@ about:
   agent: "rarediag.agents.frontier.table:FrontierQ"
   is_tabular: true
   steps: {pathways: 30000000, elsewhere: 500000}
+  steps_for_signs: 2
 
 episodes: {pathways: 4096, elsewhere: 16} # in a round, side by side
 trace_decay: {pathways: 0.9, elsewhere: 0.75}

@@ -151,7 +151,7 @@ def frontier_random() -> None:
         ("random", [scenario for scenario, _ in drawn(700, 8)], 1),
         ("signs", [with_random_signs(*pair) for pair in drawn(710, 7)], 1),
         ("varying costs", [with_random_waits(*pair) for pair in drawn(720, 7)], 1),
-        ("both", [with_random_waits(with_random_signs(scenario, i), i) for scenario, i in drawn(730, 7)], 1),
+        ("both", [with_random_waits(with_random_signs(scenario, i), i) for scenario, i in drawn(730, 5)], 1),
     )
 
 

@@ -1,5 +1,5 @@
 # @package algo
-about: {uses_alpha: true, learns_frontier: true, steps_for_signs: 2}
+about: {uses_alpha: true, learns_frontier: true}
 
 n_targets: {pathways: 14, elsewhere: 6} # the λ of the losses (C − λ)², which serve every α
 n_thresholds: {pathways: 9, elsewhere: 3} # the t of the losses (C − t)⁺, which serve every CVaR
