@@ -24,7 +24,7 @@ def measured(scores, seed=0):
         return Measurement(np.array([1.0, 2, 6]), score=next(remaining)), None
 
     settings = Settings.of(seed=seed, steps=10 * len(scores), evaluation={"points": len(scores)})
-    curves = Curves(SimpleNamespace(settings=settings, measure=measure), None)
+    curves = Curves(SimpleNamespace(settings=settings, measure=measure, aimed=lambda agent: agent), None)
     for seconds in range(len(scores)):
         curves.measure(seconds)
     return curves, draws
