@@ -36,7 +36,7 @@ class Algorithm(NamedTuple):
     is_continuous: bool = False  # in its actions
     learns_frontier: bool = False  # one run serves every objective
     steps: Any = 128_000
-    steps_for_signs: int = 3  # times as many
+    steps_for_signs: float = 3  # times as many
 
     @property
     def uses_cvar(self) -> bool:
@@ -50,7 +50,7 @@ class Algorithm(NamedTuple):
         """More specialists mean more orders to tell apart, and smaller differences between them. Signs mean a
         referral to learn for each finding."""
         for_size = min(max(math.ceil((specialists / 10) ** 6), 1), 5)
-        return for_kind(self.steps, kind) * max(for_size, self.steps_for_signs if has_signs else 1)
+        return round(for_kind(self.steps, kind) * max(for_size, self.steps_for_signs if has_signs else 1))
 
 
 def config_names(group: str) -> list[str]:

@@ -81,12 +81,16 @@ class Enumeration:
     def _branches(self, history: History) -> Branches:
         """Only what the policy reads makes a branch."""
         scenario, policy = self._scenario, self._policy
-        self._spend(len(history) * policy.work)
-        chances = scenario.destinations(policy.referrals(history), history.seen)
+        left = scenario.n - int(history.seen[0]).bit_count()
+        if left == 1:  # the widest layer, and there is nothing to ask
+            chances = scenario.unguided(history.seen)
+        else:
+            self._spend(len(history) * policy.work)
+            chances = scenario.destinations(policy.referrals(history), history.seen)
         origin, specialist = chances.nonzero()
         self._require(len(origin) * self._branch_work)
         asked = scenario.signs.newly_looked_for(history.seen[origin], specialist)
-        asked &= policy.relevant_signs(history)[origin]
+        asked &= policy.relevant_signs(history)[origin] & (left > 2)  # after that, no choice is left
         values = scenario.visit_costs.counts[specialist] if self._reads_cost else 1
         self._spend((values * 2.0 ** asked.sum(axis=1)).sum() * self._branch_work)
 

@@ -57,7 +57,9 @@ class ValueNetwork(BasePolicy):
 
     def outputs(self, observations: np.ndarray) -> np.ndarray:
         """Every action's outputs, with no gradient: (actions, batch, width)."""
-        return self.layers.arrays(observations) @ self.head(for_training=False).detach().numpy() + self._bias()
+        outputs = self.layers.arrays(observations) @ self.head(for_training=False).detach().numpy()
+        outputs += self._bias()
+        return outputs
 
     def chosen(self, observations: np.ndarray, actions: np.ndarray) -> tuple[torch.Tensor, np.ndarray]:
         """The chosen actions' outputs, with a gradient: a table (actions, columns, width), and each sample's cell."""
