@@ -9,10 +9,12 @@ import pytest
 
 from rarediag.files import store, versions
 from rarediag.files.arrays import read_arrays
+from rarediag.model import load_scenario
 from rarediag.model.patients import quiet_path
 from rarediag.runs.loading import load_policy
 
 STORED = Path(__file__).parent / "format1"
+FORMAT2 = Path(__file__).parent / "format2"
 BEGUN = "train env=doctors5 steps=3072 evaluation.points=6"
 
 
@@ -82,3 +84,17 @@ def test_migrations_run_in_turn(monkeypatch):
     steps = {n: lambda name, record, n=n: record | {"python": f"{record['python']} {name}:{n}"} for n in (1, 2)}
     monkeypatch.setattr(versions, "MIGRATIONS", steps)
     assert store.read_record(STORED / "ppo/versions.json")["python"].endswith(" versions.json:1 versions.json:2")
+
+
+@pytest.mark.parametrize("name", ["tree", "frontier"])
+def test_a_run_of_format_2_opens(rarediag, summary, name):
+    shutil.copytree(FORMAT2 / name, "run")
+    rarediag("evaluate run=run out=again")
+    assert summary("again")["cost"] == pytest.approx(summary("run")["cost"])
+    assert "Final policies" in rarediag("report run=run").out
+
+
+def test_scenarios_of_format_2_open(rarediag, summary):
+    rarediag(f"solve 'env={FORMAT2 / 'fit'}' out=plan")
+    assert summary("plan")["verdict"] == summary(FORMAT2 / "fit")["verdict"]
+    assert len(load_scenario(FORMAT2 / "built").diseases) == summary(FORMAT2 / "built")["diseases"]

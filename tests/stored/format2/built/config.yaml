@@ -1,0 +1,13 @@
+format: 2
+checksum: cd93e2d8
+catalogue: omim
+shortlist: 1
+ontology: hp.obo
+annotations: p.hpoa
+genes: genes.txt
+prevalence: omim.csv
+specialties: map.yaml
+include: []
+exclude: []
+signs: []
+out: built

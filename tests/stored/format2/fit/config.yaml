@@ -1,0 +1,34 @@
+format: 2
+checksum: 8f20cab4
+log: log/visits.csv
+columns:
+  patient: patient
+  date: date
+  specialist: specialist
+  diagnosed: diagnosed
+  disease: null
+  visit: null
+  cost: null
+diagnoses: null
+diagnosis_columns:
+  patient: null
+  date: null
+  disease: null
+  visit: null
+dates: null
+undated: null
+accept: []
+groups: null
+exclude: []
+top: null
+covariates: null
+by: null
+randomised: false
+minimise: null
+min_count: 5
+estimator: shrink
+pseudocount: 1.0
+prior: null
+prior_patients: 10.0
+seed: 0
+out: fit
