@@ -17,6 +17,7 @@ from rarediag.model.patients import quiet_path
 from rarediag.model.policy import Opened
 from rarediag.model.sets import set_of
 from rarediag.planning.budget import Budget
+from rarediag.planning.orders.heuristics import order_work
 from rarediag.planning.planner import Planner
 
 
@@ -117,7 +118,8 @@ def planned_options(case: Case, objective: Objective, budget: Budget) -> tuple[l
         policy, is_best = planner.minimise(judge, budget.part(0.7))
         options = options_under(ahead, policy, work)
     else:
-        best, _ = planner.solve(judge, budget=budget.part(0.5))
+        spare = 1 - ahead.n * order_work(ahead) / 2 / max(budget.operations, 1)  # once each option is followed
+        best, _ = planner.solve(judge, budget=budget.part(max(spare, 0) / 2))
         plans = [best]
         for done, i in enumerate(best.order[1:], start=1):
             plans.append(planner.solve(judge, [i], budget.part(1 / (ahead.n - done)), [best.order])[0])
