@@ -97,7 +97,7 @@ class Enumeration:
         chance, cost = chances[origin, specialist], scenario.costs[specialist]
         branches = Branches(origin, specialist, chance, cost, asked, np.zeros_like(asked))
         if self._reads_cost:
-            branches = by_cost(scenario, branches)
+            branches = _by_cost(scenario, branches)
         if policy.reads_signs:
             rows, present = every_result(branches.asked)
             branches = branches.take(rows)._replace(present=present)
@@ -138,7 +138,7 @@ class Enumeration:
         self._work -= work
 
 
-def by_cost(scenario: Scenario, branches: Branches) -> Branches:
+def _by_cost(scenario: Scenario, branches: Branches) -> Branches:
     """A branch for each cost that the visit can have."""
     costs = scenario.visit_costs
     rows, value = repeated_rows(costs.counts[branches.specialist])

@@ -12,6 +12,7 @@ from rarediag.evaluation.objective import MEAN, Objective
 from rarediag.model import Order, Policy, Scenario
 from rarediag.model.policy import Opened
 from rarediag.planning.budget import Budget
+from rarediag.planning.orders.heuristics import most_needed_order, opening_with
 from rarediag.planning.plan import Frontier, Plan, unbeaten
 from rarediag.planning.planner import Planner
 
@@ -32,7 +33,7 @@ class SampledPlanner(Planner):
 
     @cached_property
     def simple_orders(self) -> dict[str, list[int]]:
-        most_needed = np.argsort(-self.scenario.demand(), kind="stable").tolist()
+        most_needed = most_needed_order(self.scenario)
         return {"greedy": _greedy_order(self.scenario, most_needed), "most_needed_first": most_needed}
 
     def orders_suffice(self, objective: Objective | Loss) -> bool:
@@ -59,7 +60,7 @@ class SampledPlanner(Planner):
         return Frontier(unbeaten([*known, *self._opened(())]), complete=False)
 
     def _opened_plans(self, first: tuple[int, ...]) -> list[Plan]:
-        orders = [Order([*first, *(i for i in order if i not in first)]) for order in self.simple_orders.values()]
+        orders = [Order(opening_with(first, order)) for order in self.simple_orders.values()]
         own: Policy = Opened(self.scenario.own_policy, first) if first else self.scenario.own_policy
         return [self._plan(policy, MEAN) for policy in (own, *orders)]
 

@@ -34,6 +34,11 @@ def most_needed_order(scenario: Scenario) -> list[int]:
     return np.argsort(-scenario.demand(), kind="stable").tolist()
 
 
+def opening_with(first: Sequence[int], order: Sequence[int]) -> list[int]:
+    """`first`, and then the others as they stand in `order`."""
+    return [*first, *(i for i in order if i not in first)]
+
+
 def improve(scenario: Scenario, objective: Objective, order: list[int], fixed: int, budget: Budget) -> list[int]:
     """Iterated local search from `order`, whose first `fixed` visits stay. The result is never worse."""
     rng = np.random.default_rng(0)

@@ -15,7 +15,7 @@ from rarediag.model import Order, RuleScenario, Scenario
 from rarediag.model.sets import sets_before
 from rarediag.planning.budget import Budget
 from rarediag.planning.orders import search, set_dp, set_tables
-from rarediag.planning.orders.heuristics import greedy_order, improve, most_needed_order, order_work
+from rarediag.planning.orders.heuristics import greedy_order, improve, most_needed_order, opening_with, order_work
 from rarediag.planning.plan import Frontier, Plan, unbeaten
 from rarediag.planning.targets import Corner, search_corners
 
@@ -64,7 +64,7 @@ class OrderPlanner:
             orders = [self.greedy, self.most_needed, *orders]
         elif budget.grant(order_work(self.scenario) * self.scenario.n / 2) or not orders:
             orders = [greedy_order(self.scenario, first), self.most_needed, *orders]
-        best = self._best(objective, ([*first, *(i for i in order if i not in first)] for order in orders))
+        best = self._best(objective, (opening_with(first, order) for order in orders))
         found, bound = self._exact(objective, first, best, budget)
         if found:
             best = self._best(objective, [*found, best.order])
