@@ -52,7 +52,8 @@ def _dispatch(arguments: argparse.Namespace) -> None:
     if arguments.command not in COMMANDS:
         raise UserError(unknown("command", arguments.command, COMMANDS))
 
-    from rarediag.commands import compose, usage
+    from rarediag.commands import usage
+    from rarediag.config import compose
 
     if arguments.help:
         print(f"rarediag {arguments.command}: {COMMANDS[arguments.command]}\n\nusage: {USAGE}\n")

@@ -10,10 +10,12 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
+    "__init__",
     "__main__",
     "cli",
     "commands",
-    "report",
+    "api",
+    "reports",
     "runs",
     "cohort",
     "knowledge",
@@ -25,7 +27,7 @@ LAYERS = [
     "config",
     "files",
 ]
-COMPOSING = {"commands", "algorithms"}
+COMPOSING = {"commands", "api", "config", "algorithms"}
 ONLY_IN = {"hydra": COMPOSING, "omegaconf": COMPOSING, "rich": {"commands"}, "torch": {"agents", "runs"}}
 
 

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from rarediag.commands import terminal
-from rarediag.commands.compose import Request
-from rarediag.commands.shared import for_each_job
+from rarediag.commands.jobs import for_each_job
 from rarediag.config.commands import BuildSettings
+from rarediag.config.compose import Request
 from rarediag.files import store
 from rarediag.knowledge.builder import Builder
 from rarediag.knowledge.sources import builder_for
 from rarediag.model.files import stored_form
 from rarediag.model.phenotypes.scenario import PhenotypeScenario
 from rarediag.model.sets import members
-from rarediag.report.tables import Table
+from rarediag.reports.tables import Table
 
 
 def main(request: Request[BuildSettings]) -> None:

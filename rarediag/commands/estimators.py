@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
+from rarediag.api.inputs import scenario_of
 from rarediag.cohort.recovery import parameter_errors
 from rarediag.commands import terminal
-from rarediag.commands.compose import Request
-from rarediag.commands.shared import for_each_job, scenario_of
+from rarediag.commands.jobs import for_each_job
 from rarediag.config.commands import EstimatorsSettings
+from rarediag.config.compose import Request
 from rarediag.files import store
-from rarediag.report.error_figure import error_figure
-from rarediag.report.log_tables import error_table
+from rarediag.reports.error_figure import error_figure
+from rarediag.reports.log_tables import error_table
 
 
 def main(request: Request[EstimatorsSettings]) -> None:

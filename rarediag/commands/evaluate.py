@@ -2,17 +2,18 @@
 
 from pathlib import Path
 
+from rarediag.api.inputs import asked_objective, env_keys, given_policy, scenario_of
 from rarediag.commands import terminal
-from rarediag.commands.compose import Request
-from rarediag.commands.shared import asked_objective, env_keys, for_each_job, given_policy, scenario_of
+from rarediag.commands.jobs import for_each_job
 from rarediag.commands.showing import show_policy
 from rarediag.config.commands import EvaluateSettings
+from rarediag.config.compose import Request
 from rarediag.errors import UserError
 from rarediag.evaluation.evaluate import evaluate
 from rarediag.files import store
 from rarediag.model import Order
 from rarediag.planning.yardstick import Yardstick, baseline
-from rarediag.report import tables, words
+from rarediag.reports import tables, words
 from rarediag.runs.folder import Settings
 from rarediag.runs.integrity import finished_run
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from rarediag.api.inputs import asked_objective, given_policy, pathway_run, scenario_of
 from rarediag.commands import terminal
-from rarediag.commands.shared import asked_objective, given_policy, pathway_run, scenario_of
 from rarediag.config.commands import EvaluateSettings
 from rarediag.errors import UserError
 from rarediag.files import store
@@ -11,7 +11,7 @@ from rarediag.knowledge.cases import NO_SIGN, UNREADABLE, Cases, Unused
 from rarediag.knowledge.replay import PLANNER, Replay, Replayed
 from rarediag.model.phenotypes.scenario import PhenotypeScenario
 from rarediag.planning.sampled import planner_for
-from rarediag.report import replay_tables
+from rarediag.reports import replay_tables
 
 MOST_NAMED = 10  # faulty files, in the terminal
 

@@ -11,8 +11,8 @@ from rarediag.errors import UserError
 from rarediag.evaluation import rewards
 from rarediag.evaluation.objective import Objective
 from rarediag.files import store
-from rarediag.report.reward_table import GAVE_UP, reward_table
-from rarediag.report.tables import number
+from rarediag.reports.reward_table import GAVE_UP, reward_table
+from rarediag.reports.tables import number
 from rarediag.runs.folder import Settings
 from rarediag.runs.integrity import read_summary
 from rarediag.runs.loading import load_run

@@ -10,10 +10,10 @@ from rarediag.cohort.results import Fit
 from rarediag.cohort.selection import Selection
 from rarediag.cohort.study import Question, Source, study
 from rarediag.cohort.wide import FIRST_COLUMNS, is_wide, read_wide
-from rarediag.commands.compose import Request
 from rarediag.commands.fit_report import show_fit
-from rarediag.commands.shared import for_each_job
+from rarediag.commands.jobs import for_each_job
 from rarediag.config.commands import FitSettings
+from rarediag.config.compose import Request
 from rarediag.errors import UserError
 from rarediag.files import store
 from rarediag.files.sheet import Sheet
@@ -21,7 +21,7 @@ from rarediag.files.yaml_file import Document, Name
 from rarediag.model import RuleScenario, load_scenario
 from rarediag.model.files import stored_form
 from rarediag.model.fitted import FittedScenario, Verdict
-from rarediag.report import log_words
+from rarediag.reports import log_words
 
 
 def main(request: Request[FitSettings]) -> None:

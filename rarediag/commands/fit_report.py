@@ -7,7 +7,7 @@ from rarediag.commands import terminal
 from rarediag.errors import UserError
 from rarediag.files import store
 from rarediag.model.files import NETWORK_FILE
-from rarediag.report import log_tables, log_words, words
+from rarediag.reports import log_tables, log_words, words
 
 if TYPE_CHECKING:
     from rarediag.cohort.results import Fit
@@ -31,7 +31,7 @@ def publish_fit(source: Path, folder: Path) -> None:
 
 
 def show_fit(fit: "Fit", folder: Path) -> None:
-    from rarediag.report.log_page import fit_page
+    from rarediag.reports.log_page import fit_page
 
     store.write(folder / PAGE, fit_page(fit))
     terminal.show(log_tables.flow_table(fit.flow))

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rarediag.api.inputs import agent_of, asked_objective, pathway_run, scenario_of
 from rarediag.commands import terminal
-from rarediag.commands.compose import Request
-from rarediag.commands.shared import agent_of, asked_objective, for_each_job, pathway_run, scenario_of
+from rarediag.commands.jobs import for_each_job
 from rarediag.config.commands import RecommendSettings
+from rarediag.config.compose import Request
 from rarediag.errors import UserError
 from rarediag.evaluation.assessment import Advice, Cost, LikelyDisease, Opinion, Referral
 from rarediag.evaluation.evaluate import WORK
@@ -20,8 +21,8 @@ from rarediag.model.fitted import FittedScenario
 from rarediag.model.translation import Translated
 from rarediag.planning.advice import Case, Option, better_option, options_under, planned_options
 from rarediag.planning.budget import Budget
-from rarediag.report import words
-from rarediag.report.advice_tables import likely_table, next_table
+from rarediag.reports import words
+from rarediag.reports.advice_tables import likely_table, next_table
 from rarediag.runs.folder import Settings
 
 
@@ -124,7 +125,7 @@ def _referral(case: Case, option: Option, objective: Objective, opinion: Opinion
 def _write(config: RecommendSettings, advice: Advice, ranking: _Ranking) -> Path:
     with store.new_folder(config.out, "recommend") as folder:
         if config.figure:
-            from rarediag.report.outcome_figures import distributions_figure
+            from rarediag.reports.outcome_figures import distributions_figure
 
             panels = {
                 row.specialist: (each.remaining, None if ranking.learned is None else ranking.learned[each.order[0]])

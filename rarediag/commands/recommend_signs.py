@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
+from rarediag.api.inputs import agent_of
 from rarediag.commands import terminal
-from rarediag.commands.shared import agent_of
 from rarediag.config.commands import RecommendSettings
 from rarediag.errors import UserError
 from rarediag.evaluation.assessment import Advice, Prospects
@@ -16,7 +16,7 @@ from rarediag.model.phenotypes.patient import OnePatient
 from rarediag.model.phenotypes.scenario import PhenotypeScenario
 from rarediag.model.translation import Translated
 from rarediag.planning import shortlist
-from rarediag.report import shortlist_tables, words
+from rarediag.reports import shortlist_tables, words
 from rarediag.runs.folder import Settings
 
 PAGE = "patient.html"
@@ -90,7 +90,7 @@ def _options(patient: OnePatient, run: Path | None, objective: Objective) -> lis
 
 
 def _write(config: RecommendSettings, advice: Advice, prospects: Prospects, options: list[shortlist.Option]) -> Path:
-    from rarediag.report.templating import render
+    from rarediag.reports.templating import render
 
     page = render(
         "patient",
@@ -103,7 +103,7 @@ def _write(config: RecommendSettings, advice: Advice, prospects: Prospects, opti
     )
     with store.new_folder(config.out, "recommend") as folder:
         if config.figure and options:
-            from rarediag.report.outcome_figures import distributions_figure
+            from rarediag.reports.outcome_figures import distributions_figure
 
             panels = {option.referral.specialist: (option.remaining, None) for option in options}
             store.write(folder / "distributions.png", distributions_figure("Simulated patients like this one", panels))

@@ -1,19 +1,23 @@
 """`rarediag report`: the tables, figures and page of a run or a sweep, from disk."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from rarediag.api.report import publish
 from rarediag.commands import terminal
-from rarediag.commands.compose import Request
 from rarediag.commands.fit_report import holds_fit, publish_fit
-from rarediag.commands.job import draw_curves
-from rarediag.commands.shared import for_each_job
-from rarediag.config.commands import ReportSettings
+from rarediag.commands.jobs import for_each_job
+from rarediag.config.compose import Request
+from rarediag.config.reporting import ReportSettings
 from rarediag.errors import UserError
 from rarediag.evaluation.log_evidence import verdict_of
 from rarediag.files import store
-from rarediag.report import words
+from rarediag.reports import words
 from rarediag.runs.folder import MANIFEST
 from rarediag.runs.integrity import finished_run
+
+if TYPE_CHECKING:
+    from rarediag.runs.results import Results
 
 
 def main(request: Request[ReportSettings]) -> None:
@@ -28,19 +32,17 @@ def _report(config: ReportSettings) -> None:
     if not is_fit and not (source / MANIFEST).exists():
         finished_run(config.run)
     with store.holding(source) if config.out is None else store.new_folder(config.out, "report") as folder:
-        (publish_fit if is_fit else publish)(source, folder or source)
+        (publish_fit if is_fit else _publish)(source, folder or source)
 
 
-def publish(source: Path, folder: Path) -> dict[str, str]:
-    """Write and print the report, and return the jobs that are missing from it."""
-    from rarediag.report.page import PAGE, write_report
-    from rarediag.report.results_table import results_table
-    from rarediag.runs.results import read_results
+def _publish(source: Path, folder: Path) -> None:
+    show_report(publish(source, folder), folder)
 
-    results = read_results(source)
-    write_report(results, folder)
-    if results.groups and (run := results.groups[0].runs[0]).folder == source:
-        draw_curves(source, run.curves, run.summary, folder)
+
+def show_report(results: "Results", folder: Path) -> None:
+    from rarediag.reports.page import PAGE
+    from rarediag.reports.results_table import results_table
+
     for study in results.studies:
         terminal.show(results_table(study))
         if study.has_pathways and verdict_of(study.yardstick.scenario):
@@ -52,4 +54,3 @@ def publish(source: Path, folder: Path) -> dict[str, str]:
             )
     terminal.explain(*(f"Missing: {name}: {why}" for name, why in results.missing.items()))
     terminal.show_folder(f"{folder} (open {PAGE})")
-    return results.missing

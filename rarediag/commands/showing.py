@@ -8,7 +8,7 @@ from rarediag.evaluation.outline import outline
 from rarediag.files import store
 from rarediag.model import Policy, Scenario
 from rarediag.model.patients import has_news
-from rarediag.report import tree
+from rarediag.reports import tree
 
 TREE_PAGE = "tree.html"
 
@@ -17,7 +17,7 @@ def show_policy(title: str, scenario: Scenario, policy: Policy, assessment: Asse
     """`title` has {} where the word "order" or "tree" goes."""
     if not has_news(scenario, policy):
         return terminal.show_order(title.format("order"), assessment.order)
-    from rarediag.report.templating import render
+    from rarediag.reports.templating import render
 
     root, title = outline(scenario, policy), title.format("tree")
     if not (folder / TREE_PAGE).exists():

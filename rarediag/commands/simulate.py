@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+from rarediag.api.inputs import given_policy, pathway_run, scenario_of
 from rarediag.cohort.bif import bif_text, fits_bif
 from rarediag.cohort.simulation import random_referrals, sampled_blocks, write_log
 from rarediag.commands import terminal
-from rarediag.commands.compose import Request
-from rarediag.commands.shared import for_each_job, given_policy, pathway_run, scenario_of
+from rarediag.commands.jobs import for_each_job
 from rarediag.config.commands import SimulateSettings
+from rarediag.config.compose import Request
 from rarediag.errors import UserError
 from rarediag.evaluation.log_evidence import verdict_of
 from rarediag.files import store

@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import Any
 
+from rarediag.api.inputs import env_keys, scenario_of
 from rarediag.commands import terminal
-from rarediag.commands.compose import Request
-from rarediag.commands.shared import env_keys, for_each_job, scenario_of
+from rarediag.commands.jobs import for_each_job
 from rarediag.commands.showing import show_policy
 from rarediag.commands.solve_benchmark import solve_benchmark
 from rarediag.config.commands import SolveSettings
+from rarediag.config.compose import Request
 from rarediag.evaluation.assessment import FrontierSize, Solution
 from rarediag.evaluation.log_evidence import verdict_of
 from rarediag.evaluation.objective import MEAN, Objective
@@ -18,7 +19,7 @@ from rarediag.model.benchmarks import BENCHMARKS
 from rarediag.planning.budget import Budget
 from rarediag.planning.plan import Frontier, Plan
 from rarediag.planning.yardstick import Yardstick
-from rarediag.report import tables, words
+from rarediag.reports import tables, words
 
 SIDE_SHARE = 0.1  # of `seconds`, for each search but the one asked for
 
@@ -84,7 +85,7 @@ def _shown(yardstick: Yardstick, plan: Plan, objective: Objective) -> dict[str, 
 
 
 def _draw(folder: Path, subject: str, frontier: Frontier, policies: dict[str, Outcomes]) -> None:
-    from rarediag.report.outcome_figures import diagnosed_figure, frontier_figure
+    from rarediag.reports.outcome_figures import diagnosed_figure, frontier_figure
 
     marks = {name: [(outcomes.cost.mean, outcomes.cost.variance)] for name, outcomes in policies.items()}
     shares = {name: outcomes.by_consultation for name, outcomes in policies.items()}

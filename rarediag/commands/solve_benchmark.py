@@ -8,7 +8,7 @@ from rarediag.errors import UserError
 from rarediag.files import store
 from rarediag.model.benchmarks import BENCHMARKS
 from rarediag.planning.dynamic_programming import DISCOUNT, policy_iteration, score_moments, value_iteration
-from rarediag.report import tables
+from rarediag.reports import tables
 
 
 def solve_benchmark(config: SolveSettings) -> None:

@@ -15,9 +15,9 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import read_write
 
+from rarediag.api.job import SweepTask, deaf_workers, on_signals
 from rarediag.commands import terminal
-from rarediag.commands.compose import TrainRequest
-from rarediag.commands.job import SweepTask, deaf_workers, on_signals
+from rarediag.config.compose import TrainRequest
 from rarediag.errors import Stopped, UserError
 from rarediag.files import store
 from rarediag.runs.folder import Settings, is_finished

@@ -13,7 +13,7 @@ from rich.table import Column
 from rich.table import Table as RichTable
 
 from rarediag.errors import silence
-from rarediag.report.tables import Table
+from rarediag.reports.tables import Table
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -7,18 +7,18 @@ from pathlib import Path
 
 from rarediag.agents.limits import usable_steps
 from rarediag.algorithms import describe_algorithm
+from rarediag.api.job import complete, on_signals
 from rarediag.commands import terminal
-from rarediag.commands.compose import TrainRequest
-from rarediag.commands.job import complete, on_signals
 from rarediag.commands.showing import show_policy
+from rarediag.config.compose import TrainRequest
 from rarediag.config.training import TrainSettings
 from rarediag.errors import Stopped, UserError
 from rarediag.evaluation.assessment import Assessment
 from rarediag.evaluation.objective import Objective
 from rarediag.files import store
 from rarediag.model.files import load_scenario, stored_form
-from rarediag.report import tables, words
-from rarediag.report.reward_table import GAVE_UP
+from rarediag.reports import tables, words
+from rarediag.reports.reward_table import GAVE_UP
 from rarediag.runs.folder import Settings, bind, is_finished
 from rarediag.runs.integrity import check_old_scenario, check_results
 from rarediag.runs.sweep import bind_sweep, named_jobs
@@ -148,7 +148,8 @@ def _show_pathways(folder: Path, settings: Settings, assessment: Assessment, sta
 
 
 def _sweep(request: TrainRequest, folder: Path, settings: list[Settings], scenarios: ScenarioFiles) -> None:
-    from rarediag.commands.report import publish
+    from rarediag.api.report import publish
+    from rarediag.commands.report import show_report
     from rarediag.commands.sweep import Sweep
 
     jobs = bind_sweep(folder, named_jobs(settings))
@@ -158,5 +159,7 @@ def _sweep(request: TrainRequest, folder: Path, settings: list[Settings], scenar
         if is_finished(folder / name):
             check_results(folder / name)
     Sweep(request, folder, jobs).run()
-    if missing := publish(folder, folder):
+    results = publish(folder, folder)
+    show_report(results, folder)
+    if missing := results.missing:
         raise UserError(f"{len(missing)} of {len(jobs)} jobs have no result; the same command with out= retries them")

@@ -6,9 +6,8 @@ from typing import Any
 import yaml
 
 from rarediag.algorithms import algorithm_names, config_names
-from rarediag.commands import overrides
-from rarediag.commands.compose import Request, search_path
-from rarediag.config import SETTINGS
+from rarediag.config import SETTINGS, overrides
+from rarediag.config.compose import Request, search_path
 from rarediag.config.hyperparameters import hyperparameters_of
 from rarediag.config.keys import Keys, range_of
 from rarediag.config.training import BENCHMARK_NAMES, kind_of
@@ -33,7 +32,7 @@ def configs(request: Request[Any]) -> str:
 def _training(texts: dict[str, str], for_hydra: list[str], config_dir: str | None) -> Iterator[str]:
     presets = config_names("experiment")
     if for_hydra := for_hydra + search_path(config_dir):
-        from rarediag.commands.presets import Preset
+        from rarediag.config.presets import Preset
 
         presets = Preset(None, for_hydra).names()
     yield f"experiment: {', '.join(presets)}"

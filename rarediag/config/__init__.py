@@ -9,11 +9,11 @@ from rarediag.config.commands import (
     EvaluateSettings,
     FitSettings,
     RecommendSettings,
-    ReportSettings,
     SimulateSettings,
     SolveSettings,
 )
 from rarediag.config.keys import Keys
+from rarediag.config.reporting import ReportSettings
 from rarediag.config.training import TrainSettings
 
 SETTINGS: dict[str, type[Keys]] = {

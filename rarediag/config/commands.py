@@ -71,11 +71,6 @@ class RecommendSettings(Keys):
     out: str | None = out_key("a folder for summary.json; with neither out= nor figure=, nothing is written")
 
 
-class ReportSettings(Keys):
-    run: str | None = key(None, "the folder of a run, a sweep or a fit", PATH)
-    out: str | None = out_key("by default that same folder, whose earlier report is rebuilt")
-
-
 class SimulateSettings(Keys):
     env: EnvOfRun = section()
     patients: int = key(10_000, "", whole(1, 100_000_000))

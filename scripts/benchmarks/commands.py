@@ -143,7 +143,7 @@ def algorithms() -> None:
 def overhead() -> None:
     """The share of the default run that goes to evaluation, checkpoints and the figure, its imports included."""
     script = """
-import time, rarediag.cli, rarediag.commands.job as job, rarediag.runs.training as training
+import time, rarediag.cli, rarediag.api.job as job, rarediag.runs.training as training
 def timed(owner, name):
     def wrapper(*arguments, function=getattr(owner, name)):
         started = time.perf_counter()

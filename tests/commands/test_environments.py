@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from rarediag.agents import make_agent
-from rarediag.commands import job
+from rarediag.api import job
 from rarediag.envs.making import Recipe
 from rarediag.envs.replayable_vector import ReplayableVector
 from rarediag.errors import Stopped

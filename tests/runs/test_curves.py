@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 import yaml
 
-from rarediag.commands import job, train
+from rarediag.api import job
+from rarediag.commands import train
 from rarediag.errors import Stopped
 from rarediag.files.arrays import read_arrays, write_arrays
 from rarediag.runs.curves import Curves

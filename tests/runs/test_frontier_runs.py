@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from rarediag.agents.frontier.agent import FrontierLearner
-from rarediag.commands import job
+from rarediag.api import job
 from rarediag.errors import Stopped, UserError
 from rarediag.runs import training
 from rarediag.runs.loading import load_agent

@@ -9,7 +9,7 @@ import pytest
 from matplotlib.colors import to_hex
 
 from rarediag.cli import main
-from rarediag.report import drawing
+from rarediag.reports import drawing
 from rarediag.runs.results import read_results
 from rarediag.stats import spread
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rarediag.algorithms import algorithm_names, describe_algorithm
-from rarediag.commands import job
+from rarediag.api import job
 from rarediag.errors import Stopped, UserError
 from rarediag.files.arrays import read_arrays, write_arrays
 from rarediag.model.patients import quiet_path

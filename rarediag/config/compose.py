@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from rarediag.algorithms import describe_algorithm
-from rarediag.commands import overrides
-from rarediag.config import SETTINGS
+from rarediag.config import SETTINGS, overrides
 from rarediag.config.hyperparameters import DEFAULT_ALGORITHM
 from rarediag.config.keys import Keys, range_of
 from rarediag.config.ranges import Spelling
@@ -22,7 +21,7 @@ from rarediag.errors import UserError, unknown
 from rarediag.nested import flatten, unflatten
 
 if TYPE_CHECKING:
-    from rarediag.commands.presets import Preset
+    from rarediag.config.presets import Preset
 
 Job = TypeVar("Job", bound=Keys)
 Grid = dict[str, list[Any]]  # the values that each key takes
@@ -61,7 +60,7 @@ def search_path(config_dir: str | None) -> list[str]:
 
 
 def _training(texts: dict[str, str], for_hydra: list[str], multirun: bool) -> TrainRequest:
-    from rarediag.commands.presets import Preset
+    from rarediag.config.presets import Preset
 
     name = texts.pop("experiment", None)
     preset, given = Preset(name, for_hydra), _grid(TrainSettings, texts, multirun or name is not None)
@@ -108,7 +107,7 @@ def _settings(keys: type[Job], base: dict[str, Any], chosen: dict[str, Any]) -> 
     pending = {key: value for key, value in given.items() if key not in as_typed and "${" in repr(value)}
     if not pending:
         return keys.of(given)
-    from rarediag.commands.presets import interpolated
+    from rarediag.config.presets import interpolated
 
     settled = {key: value for key, value in given.items() if key not in pending}
     known = keys.of(settled).flat()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rarediag.evaluation.rewards import PERCENTILES
-from rarediag.report.tables import Table, number
+from rarediag.reports.tables import Table, number
 
 GAVE_UP = (
     "Warning: the agent seems to have given up. Its episodes are as bad as the worst of random play, though it did"

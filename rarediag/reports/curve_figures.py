@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
-from rarediag.report.drawing import BLACK, BLUE, GREY, VERMILION, Look, sheet
+from rarediag.reports.drawing import BLACK, BLUE, GREY, VERMILION, Look, sheet
 from rarediag.stats import trailing_mean
 
 if TYPE_CHECKING:

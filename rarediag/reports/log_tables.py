@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rarediag.report.log_words import UNITS, span
-from rarediag.report.tables import Table, amount, number
+from rarediag.reports.log_words import UNITS, span
+from rarediag.reports.tables import Table, amount, number
 
 if TYPE_CHECKING:
     from rarediag.cohort.results import Fit, Subgroups

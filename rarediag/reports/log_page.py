@@ -7,10 +7,10 @@ from typing import NamedTuple
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from rarediag.cohort.results import Curve, Fit, Pathway
-from rarediag.report import log_tables, log_words
-from rarediag.report.drawing import BLUE, VERMILION, sheet, shortened
-from rarediag.report.tables import Table
-from rarediag.report.templating import render
+from rarediag.reports import log_tables, log_words
+from rarediag.reports.drawing import BLUE, VERMILION, sheet, shortened
+from rarediag.reports.tables import Table
+from rarediag.reports.templating import render
 
 _AXES = {"specialists": "distinct specialists seen", "days": "days since the first visit"}
 _MOST_COLUMNS = 10  # of numbers at risk

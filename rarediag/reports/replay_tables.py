@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from rarediag.knowledge.replay import PLANNER, Estimate, Group, Replayed
-from rarediag.report.tables import Table, percent
+from rarediag.reports.tables import Table, percent
 
 CITED = (
     "A case is cited if its disease's annotations were made from its own paper. Only the uncited ones are a test. "

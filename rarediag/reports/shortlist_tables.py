@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rarediag.evaluation.assessment import Advice, LikelyDisease, Prospects
-from rarediag.report.tables import Table, percent
+from rarediag.reports.tables import Table, percent
 
 SPECIALISTS_SHOWN = 5
 

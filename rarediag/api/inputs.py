@@ -1,11 +1,8 @@
-"""What the commands other than `train` have in common."""
+"""The scenario, the run and the policy that a command's keys name."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rarediag.commands import terminal
-from rarediag.commands.compose import Job, Request
 from rarediag.config.commands import EvaluateSettings, RecommendSettings, SimulateSettings
 from rarediag.config.common import DEFAULT_SCENARIO, Env, EnvOfRun
 from rarediag.errors import UserError
@@ -13,24 +10,12 @@ from rarediag.evaluation.objective import Objective
 from rarediag.files import store
 from rarediag.model import Order, Policy, Scenario, load_scenario
 from rarediag.model.translation import Translated
-from rarediag.nested import as_arguments, typed
+from rarediag.nested import as_arguments
 from rarediag.runs.folder import Settings
 from rarediag.runs.integrity import check_old_scenario, finished_run
 
 if TYPE_CHECKING:
     from rarediag.agents.referrals import AgentPolicy
-
-
-def for_each_job(request: Request[Job], command: Callable[[Job], None]) -> None:
-    """With -m the jobs run in turn, each in a numbered folder of `out`."""
-    if not request.is_sweep:
-        return command(request.jobs[0])
-
-    flat = [job.flat() for job in request.jobs]
-    swept = [key for key in flat[0] if any(job[key] != flat[0][key] for job in flat)]
-    for number, (job, values) in enumerate(zip(request.jobs, flat, strict=True)):
-        terminal.note(f"\n#{number}: " + " ".join(f"{key}={typed(values[key])}" for key in swept))
-        command(job.but(out=values["out"] and str(Path(values["out"]) / str(number))))
 
 
 def pathway_run(config: EvaluateSettings | RecommendSettings | SimulateSettings) -> Path | None:

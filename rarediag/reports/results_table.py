@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from rarediag.report.tables import Table, number, percent, subject
+from rarediag.reports.tables import Table, number, percent, subject
 from rarediag.runs.results import Study
 
 

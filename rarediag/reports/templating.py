@@ -4,10 +4,10 @@ from typing import Any
 
 import jinja2
 
-from rarediag.report import tables, tree, words
+from rarediag.reports import tables, tree, words
 
 _TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("rarediag.report", ""),
+    loader=jinja2.PackageLoader("rarediag.reports", ""),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rarediag.evaluation.assessment import Advice, LikelyDisease, Referral
-from rarediag.report.tables import Table, mean_of, number, percent
+from rarediag.reports.tables import Table, mean_of, number, percent
 
 
 def next_table(advice: Advice) -> Table:

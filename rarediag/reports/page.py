@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 
 from rarediag.files import store
-from rarediag.report import tables
-from rarediag.report.curve_figures import group_curves
-from rarediag.report.drawing import Look, looks_of
-from rarediag.report.outcome_figures import diagnosed_figure, frontier_figure
-from rarediag.report.results_table import results_table
-from rarediag.report.templating import render
+from rarediag.reports import tables
+from rarediag.reports.curve_figures import group_curves
+from rarediag.reports.drawing import Look, looks_of
+from rarediag.reports.outcome_figures import diagnosed_figure, frontier_figure
+from rarediag.reports.results_table import results_table
+from rarediag.reports.templating import render
 from rarediag.runs.results import Group, Results, Study
 
 PAGE = "report.html"

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from rarediag.evaluation.distribution import Distribution
 from rarediag.planning.orders.planner import Frontier
-from rarediag.report.drawing import BLACK, BLUE, GREY, VERMILION, Look, looks_of, sheet, shortened
+from rarediag.reports.drawing import BLACK, BLUE, GREY, VERMILION, Look, looks_of, sheet, shortened
 
 MOST_PANELS = 12
 

@@ -33,8 +33,8 @@ def complete(folder: Path, watch: Callable[[int], bool], tensorboard: bool, comp
 
 
 def draw_curves(folder: Path, curves: Any, summary: dict[str, Any], into: Path | None = None) -> None:
-    from rarediag.report.curve_figures import run_curves
-    from rarediag.report.tables import subject
+    from rarediag.reports.curve_figures import run_curves
+    from rarediag.reports.tables import subject
 
     settings = Settings.read(folder)
     title = f"{settings.label} on {subject(settings.env_label, summary)}, seed {settings.seed}"

@@ -1,0 +1,1 @@
+"""The commands as functions, one to a module. Each takes settings, returns a typed result and prints nothing."""

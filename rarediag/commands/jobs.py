@@ -1,0 +1,20 @@
+"""With -m, a command other than `train` runs its jobs in turn."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from rarediag.commands import terminal
+from rarediag.config.compose import Job, Request
+from rarediag.nested import typed
+
+
+def for_each_job(request: Request[Job], command: Callable[[Job], None]) -> None:
+    """Each job gets a numbered folder of `out`."""
+    if not request.is_sweep:
+        return command(request.jobs[0])
+
+    flat = [job.flat() for job in request.jobs]
+    swept = [key for key in flat[0] if any(job[key] != flat[0][key] for job in flat)]
+    for number, (job, values) in enumerate(zip(request.jobs, flat, strict=True)):
+        terminal.note(f"\n#{number}: " + " ".join(f"{key}={typed(values[key])}" for key in swept))
+        command(job.but(out=values["out"] and str(Path(values["out"]) / str(number))))
