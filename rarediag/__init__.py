@@ -1,1 +1,43 @@
-"""Learn which specialist a rare-disease patient should see next."""
+"""Learn which specialist a rare-disease patient should see next.
+
+Each command is a function of the same keys, which returns what the command writes to summary.json:
+
+    rarediag.solve(env="doctors5", cvar=0.1).cost.mean
+
+`help(rarediag.solve)` lists the keys. A function is imported at its first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from rarediag.errors import UserError
+
+__all__ = [
+    "UserError",
+    "__version__",
+    "build",
+    "estimators",
+    "evaluate",
+    "fit",
+    "recommend",
+    "report",
+    "simulate",
+    "solve",
+    "train",
+    "tune",
+]
+
+if TYPE_CHECKING:
+    __version__: str
+else:  # hidden from type checkers, which would take any misspelt name for one that exists
+
+    def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return import_module("importlib.metadata").version(__name__)
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.api.{name}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -13,6 +13,8 @@ from rich.table import Column
 from rich.table import Table as RichTable
 
 from rarediag.errors import silence
+from rarediag.reports import tree
+from rarediag.reports.blocks import Block, Notes, Text, Tree
 from rarediag.reports.tables import Table
 
 if TYPE_CHECKING:
@@ -44,6 +46,24 @@ def note(text: str) -> None:
         print(text, file=sys.stderr, flush=True)
     except BrokenPipeError:
         silence(sys.stderr)
+
+
+def tell(description: Iterable[Block]) -> None:
+    """Print a result. An empty line comes between its blocks."""
+    has_begun = False
+    for block in description:
+        match block:
+            case Notes(lines):
+                for line in lines:
+                    note(line)
+                continue
+            case Table():
+                show(block)
+            case Text(lines):
+                (explain if has_begun else say)(*lines)
+            case Tree(title, root, _, page):
+                (explain if has_begun else say)(f"{title} ({page} unfolds the rest):", *tree.lines(root))
+        has_begun = True
 
 
 def show(table: Table) -> None:

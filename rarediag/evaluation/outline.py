@@ -30,7 +30,7 @@ class Branch:
     specialist: str
     chance: float  # of a diagnosis at that visit
     goes_on: float  # the share who need another
-    branches: list["Branch"] = field(default_factory=list)  # the likeliest first
+    branches: list["Branch"] = field(default_factory=list, repr=False)  # the likeliest first
 
     @property
     def not_shown(self) -> float:

@@ -1,0 +1,104 @@
+"""What every function returns: its summary's keys, with its folder, its tables and its description beside them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import Field, SkipValidation
+
+from rarediag.errors import UserError, unknown
+from rarediag.evaluation.assessment import Result
+from rarediag.evaluation.outline import Branch
+from rarediag.files import store
+from rarediag.reports.blocks import Block, Tree
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Columns = Mapping[str, Any]
+
+
+class Tables:
+    """A command's CSV files as DataFrames: diseases.csv is `tables.diseases`, or `tables["diseases"]`.
+
+    Each is given as its columns, or, if it is written already, as what reads it. Only its use imports pandas.
+    """
+
+    def __init__(self, **sources: Columns | Callable[[], "pd.DataFrame"]) -> None:
+        self._sources = sources
+        self._frames: dict[str, pd.DataFrame] = {}
+
+    def write(self, folder: Path) -> None:
+        for name, source in self._sources.items():
+            if not callable(source):
+                store.write_table(folder / f"{name}.csv", source)
+
+    def __getitem__(self, name: str) -> "pd.DataFrame":
+        if name not in self._frames:
+            source = self._sources[name]
+            import pandas as pd
+
+            self._frames[name] = source() if callable(source) else pd.DataFrame(source)
+        return self._frames[name]
+
+    def __getattr__(self, name: str) -> "pd.DataFrame":
+        if name.startswith("_"):  # as pickle and notebooks ask
+            raise AttributeError(name)
+        if name not in self._sources:
+            raise AttributeError(unknown("table", name, self._sources, listing=bool(self._sources)))
+        return self[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._sources)
+
+    def __dir__(self) -> list[str]:
+        return list(self._sources)
+
+    def __repr__(self) -> str:
+        return f"Tables({', '.join(self._sources)})"
+
+
+def beside(default: Any = None) -> Any:
+    """An attribute that is no key of summary.json."""
+    return Field(default, exclude=True)
+
+
+class Returned(Result, arbitrary_types_allowed=True):
+    """A function's result derives from this, and then from the type of its summary."""
+
+    HEADLINE: ClassVar[tuple[str, ...]] = ()  # the keys that `repr` shows, such as "cost.mean"
+
+    folder: Path | None = beside()  # None if nothing was written
+    tables: Tables = beside(Tables())
+    description: SkipValidation[list[Block]] = beside([])  # what the command prints
+
+    @property
+    def tree(self) -> Branch | None:
+        """The first referral, with its likeliest branches. None if the policy is an order, or if there is no policy."""
+        return next((block.root for block in self.description if isinstance(block, Tree)), None)
+
+    def __fspath__(self) -> str:
+        """So that it can be another function's run= or env=."""
+        if self.folder is None:
+            raise UserError("this result has no folder; give out= to the function that returned it")
+        return str(self.folder)
+
+    def __repr__(self) -> str:
+        values: dict[str, Any] = {key: reduce(getattr, key.split("."), self) for key in self.HEADLINE}
+        values["folder"] = self.folder and str(self.folder)
+        shown = [f"{key}={_brief(value)}" for key, value in values.items() if value is not None]
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+    __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        from rarediag.reports.templating import notebook_html
+
+        return notebook_html(self.description, self.folder)
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, list) and len(value) > 3:
+        return f"[{', '.join(map(repr, value[:3]))}, …]"
+    return f"{value:.6g}" if isinstance(value, float) else repr(value)
