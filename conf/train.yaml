@@ -4,6 +4,6 @@ defaults:
   - algo: null
   - experiment: null
   - override hydra/launcher: joblib
-  - override hydra/hydra_logging: disabled
+  - override hydra/hydra_logging: none
 
 hydra: {run: {dir: ""}, sweep: {dir: ""}} # out= names the folder

@@ -1,13 +1,16 @@
-"""The algorithms that conf/algo describes, read without importing torch."""
+"""The algorithms that conf/algo and a user's --config-dir describe, read without importing torch."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from rarediag.errors import UserError, unknown
+from rarediag.plugins import Folder, named_folder
 
 if TYPE_CHECKING:
     from hydra.core.config_loader import ConfigLoader
@@ -24,8 +27,9 @@ RISKS = {
 }
 
 
-class Algorithm(NamedTuple):
-    """Stored runs hold only the name, so no file of a user's ever says which code to import."""
+@dataclass(frozen=True, eq=False)
+class Algorithm:
+    """An algorithm's YAML file: its hyperparameters with their defaults, and the keys under `about`."""
 
     name: str
     settings: dict[str, Any]
@@ -37,6 +41,10 @@ class Algorithm(NamedTuple):
     learns_frontier: bool = False  # one run serves every objective
     steps: Any = 128_000
     steps_for_signs: float = 3  # times as many
+
+    @property
+    def is_shipped(self) -> bool:
+        return self.name in shipped_names("algo")
 
     @property
     def uses_cvar(self) -> bool:
@@ -53,32 +61,83 @@ class Algorithm(NamedTuple):
         return round(for_kind(self.steps, kind) * max(for_size, self.steps_for_signs if has_signs else 1))
 
 
+@cache
+def shipped_names(group: str) -> list[str]:
+    return _names_in(_CONF, group)
+
+
 def config_names(group: str) -> list[str]:
-    return sorted(path.stem for path in (_CONF / group).glob("*.yaml"))
+    """The shipped ones and the user's."""
+    folder = named_folder()
+    own = _names_in(folder.path, group) if folder else []
+    return sorted({*shipped_names(group), *own})
+
+
+def _names_in(folder: Path, group: str) -> list[str]:
+    return sorted(path.stem for path in (folder / group).glob("*.yaml"))
 
 
 def algorithm_names() -> list[str]:
     return config_names("algo")
 
 
-@cache
-def config_loader() -> "ConfigLoader":
-    """Of the shipped files. It is not Hydra's global one, which may belong to the program that calls us."""
-    from hydra._internal.config_loader_impl import ConfigLoaderImpl
-    from hydra._internal.utils import create_config_search_path
-
-    return ConfigLoaderImpl(create_config_search_path("pkg://rarediag.conf"))
-
-
-@cache
 def describe_algorithm(name: str) -> Algorithm:
-    if name not in algorithm_names():
+    folder = named_folder()
+    if folder is None or name not in _names_in(folder.path, "algo"):
+        return shipped_algorithm(name)
+    if name in shipped_names("algo"):
+        raise UserError(f"algo/{name}.yaml in --config-dir has the name of a shipped algorithm; rename it")
+    return _described(name, folder)
+
+
+def shipped_algorithm(name: str) -> Algorithm:
+    if name not in shipped_names("algo"):
         raise UserError(unknown("algorithm", name, algorithm_names()))
+    return _described(name, None)
+
+
+@cache
+def _described(name: str, folder: Folder | None) -> Algorithm:
     from hydra.types import RunMode
     from omegaconf import OmegaConf
 
-    settings: Any = OmegaConf.to_container(config_loader().load_configuration(f"algo/{name}", [], RunMode.RUN).algo)
-    return Algorithm(settings.pop("name"), settings, **settings.pop("about"))
+    with hydra_errors(f"algo/{name}.yaml: "):
+        composed = config_loader(folder).load_configuration(f"algo/{name}", [], RunMode.RUN)
+        settings: Any = OmegaConf.to_container(composed.algo)
+    settings.pop("name", None)  # the file's name counts, and not one that it inherits
+    about = settings.pop("about", None)
+    if not isinstance(about, dict) or not isinstance(about.get("agent"), str):
+        raise UserError(f'algo/{name}.yaml must name its class, as in `about: {{agent: "my_module:MyAgent"}}`')
+    known = [field.name for field in fields(Algorithm) if field.name not in ("name", "settings")]
+    if strays := [str(key) for key in about if key not in known]:
+        raise UserError(f"algo/{name}.yaml: {unknown('key under about', strays[0], known)}")
+    return Algorithm(name, settings, **about)
+
+
+@cache
+def config_loader(folder: Folder | None = None) -> "ConfigLoader":
+    """Of the shipped files and `folder`'s. It is not Hydra's global one, which may be that of a calling program."""
+    from hydra._internal.config_loader_impl import ConfigLoaderImpl
+    from hydra._internal.utils import create_config_search_path
+
+    search_path = create_config_search_path("pkg://rarediag.conf")
+    if folder:
+        search_path.append("user", f"file://{folder.path}")
+    return ConfigLoaderImpl(search_path)
+
+
+@contextmanager
+def hydra_errors(prefix: str = "") -> Iterator[None]:
+    """Turn them into one line."""
+    import yaml
+    from hydra.errors import HydraException
+    from omegaconf.errors import OmegaConfBaseException
+
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+        first_paragraph = str(error).partition("\n\n")[0]
+        raise UserError(prefix + " ".join(first_paragraph.split())[:300]) from None
 
 
 def for_kind(value: Any, kind: str) -> Any:

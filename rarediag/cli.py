@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from rarediag import plugins
 from rarediag.errors import Stopped, UserError, one_line, silence, unknown
 
 COMMANDS = {
@@ -52,13 +53,18 @@ def _dispatch(arguments: argparse.Namespace) -> None:
     if arguments.command not in COMMANDS:
         raise UserError(unknown("command", arguments.command, COMMANDS))
 
+    with plugins.using(arguments.config_dir):
+        _run(arguments)
+
+
+def _run(arguments: argparse.Namespace) -> None:
     from rarediag.commands import usage
     from rarediag.config import compose
 
     if arguments.help:
         print(f"rarediag {arguments.command}: {COMMANDS[arguments.command]}\n\nusage: {USAGE}\n")
-        return print(usage.keys(arguments.command, arguments.overrides, arguments.config_dir))
-    request = compose.request(arguments.command, arguments.overrides, arguments.multirun, arguments.config_dir)
+        return print(usage.keys(arguments.command, arguments.overrides))
+    request = compose.request(arguments.command, arguments.overrides, arguments.multirun)
     if arguments.cfg:
         return print(usage.configs(request), end="")
     import_module(f"rarediag.commands.{arguments.command}").main(request)

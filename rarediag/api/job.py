@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from rarediag import plugins
 from rarediag.errors import Stopped, UserError, one_line
 from rarediag.files import store
 from rarediag.runs.folder import CHECKPOINT, FIGURE, Settings, is_finished
@@ -91,6 +92,7 @@ class SweepTask:
     tensorboard: bool
     parent: int | None  # the command's process, if the workers are its children
     companions: dict[str, list[str]]  # the jobs that each job's training completes too
+    config_dir: Path | None
 
     def __call__(self, config: Any) -> str | None:
         if self.parent not in (None, os.getpid()):
@@ -98,7 +100,8 @@ class SweepTask:
         names = [config.job, *self.companions[config.job]]
         try:
             if self.launch.is_open:
-                self._complete(names)
+                with plugins.using(self.config_dir):
+                    self._complete(names)
         except Stopped:
             pass
         except Exception as error:

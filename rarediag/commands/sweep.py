@@ -18,8 +18,10 @@ from omegaconf import read_write
 from rarediag.api.job import SweepTask, deaf_workers, on_signals
 from rarediag.commands import terminal
 from rarediag.config.compose import TrainRequest
+from rarediag.config.training import TrainSettings
 from rarediag.errors import Stopped, UserError
 from rarediag.files import store
+from rarediag.plugins import named_folder
 from rarediag.runs.folder import Settings, is_finished
 from rarediag.runs.sweep import ERROR, Launch, companions_of, error_of
 
@@ -41,7 +43,7 @@ class _Queue(list[list[str]]):
 
 
 class Sweep:
-    def __init__(self, request: TrainRequest, folder: Path, jobs: dict[str, Settings]) -> None:
+    def __init__(self, request: TrainRequest[TrainSettings], folder: Path, jobs: dict[str, Settings]) -> None:
         self._request, self._folder, self._jobs = request, folder, jobs
         self._launcher_name = request.preset.master.hydra.launcher._target_.rpartition(".")[2]
         self._is_local = self._launcher_name in ("BasicLauncher", "JoblibLauncher")
@@ -107,7 +109,10 @@ class Sweep:
                 config.hydra.launcher.batch_size = "1"
         parent = os.getpid() if self._is_local else None
         tensorboard = self._request.jobs[0].tensorboard
-        task = SweepTask(self._folder.absolute(), self._launch, tensorboard, parent, self._companions)
+        named = named_folder()
+        task = SweepTask(
+            self._folder.absolute(), self._launch, tensorboard, parent, self._companions, named.path if named else None
+        )
         context = HydraContext(self._request.preset.loader, Callbacks())
         try:
             launcher = Plugins.instance().instantiate_launcher(context, task, config)

@@ -5,22 +5,23 @@ from typing import Any
 
 import yaml
 
-from rarediag.algorithms import algorithm_names, config_names
+from rarediag.algorithms import algorithm_names, config_names, describe_algorithm, shipped_names
 from rarediag.config import SETTINGS, overrides
-from rarediag.config.compose import Request, search_path
+from rarediag.config.compose import Request
 from rarediag.config.hyperparameters import hyperparameters_of
 from rarediag.config.keys import Keys, range_of
-from rarediag.config.training import BENCHMARK_NAMES, kind_of
+from rarediag.config.training import BENCHMARK_NAMES, RunKeys, kind_of
 
 
-def keys(command: str, arguments: list[str], config_dir: str | None) -> str:
+def keys(command: str, arguments: list[str]) -> str:
     settings = SETTINGS[command]
     parts = ["Keys and their defaults (a nested one is written env.draw=once):\n", *_lines(settings), ""]
+    trains = issubclass(settings, RunKeys)
     if "env" in settings.declared():
-        others = [*BENCHMARK_NAMES, "gym"] if command == "train" else []
-        parts.append(f"env: {', '.join([*config_names('env'), *others])}")
-    if command == "train":
-        parts += _training(*overrides.split(arguments), config_dir)
+        others = [*BENCHMARK_NAMES, "gym"] if trains else []
+        parts.append(f"env: {', '.join([*shipped_names('env'), *others])}")
+    if trains:
+        parts += _training(*overrides.split(arguments))
     return "\n".join(parts)
 
 
@@ -29,9 +30,9 @@ def configs(request: Request[Any]) -> str:
     return yaml.dump_all(jobs, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
 
 
-def _training(texts: dict[str, str], for_hydra: list[str], config_dir: str | None) -> Iterator[str]:
+def _training(texts: dict[str, str], for_hydra: list[str]) -> Iterator[str]:
     presets = config_names("experiment")
-    if for_hydra := for_hydra + search_path(config_dir):
+    if for_hydra:
         from rarediag.config.presets import Preset
 
         presets = Preset(None, for_hydra).names()
@@ -42,7 +43,9 @@ def _training(texts: dict[str, str], for_hydra: list[str], config_dir: str | Non
         return
     for name in overrides.choices("algo", texts["algo"], "hydra", may_sweep=True):
         yield f"\nKeys of algo={name} (written algo.gamma=0.9):\n"
-        for key, field in hyperparameters_of(str(name), kind_of(texts.get("env"))).declared().items():
+        for key, field in (
+            hyperparameters_of(describe_algorithm(str(name)), kind_of(texts.get("env"))).declared().items()
+        ):
             if key != "name":
                 yield _line(key, field.default, range_of(field).wanted)
 

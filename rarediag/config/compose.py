@@ -8,22 +8,22 @@ import math
 import shlex
 from dataclasses import dataclass
 from itertools import product
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from rarediag.algorithms import describe_algorithm
+from rarediag.algorithms import algorithm_names, describe_algorithm
 from rarediag.config import SETTINGS, overrides
 from rarediag.config.hyperparameters import DEFAULT_ALGORITHM
 from rarediag.config.keys import Keys, range_of
 from rarediag.config.ranges import Spelling
-from rarediag.config.training import TrainSettings
+from rarediag.config.training import RunKeys
 from rarediag.errors import UserError, unknown
-from rarediag.nested import flatten, unflatten
+from rarediag.nested import flatten, typed, unflatten
 
 if TYPE_CHECKING:
     from rarediag.config.presets import Preset
 
 Job = TypeVar("Job", bound=Keys)
+Run = TypeVar("Run", bound=RunKeys)
 Grid = dict[str, list[Any]]  # the values that each key takes
 
 _ARGUMENTS = "env.kwargs"  # any key may follow
@@ -36,39 +36,52 @@ class Request(Generic[Job]):
 
 
 @dataclass(frozen=True)
-class TrainRequest(Request[TrainSettings]):
+class TrainRequest(Request[Run]):
     preset: "Preset"
+    given: frozenset[str]  # the keys that the user or a preset has set
 
 
-def request(command: str, arguments: list[str], multirun: bool, config_dir: str | None) -> Request[Any]:
+def request(command: str, arguments: list[str], multirun: bool) -> Request[Any]:
     texts, for_hydra = overrides.split(arguments)
-    for_hydra += search_path(config_dir)
-    if command == "train":
-        return _training(texts, for_hydra, multirun)
     keys = SETTINGS[command]
+    if issubclass(keys, RunKeys):
+        name = texts.pop("experiment", None)
+        return _training(keys, _grid(keys, texts, multirun or name is not None), name, for_hydra, multirun)
     jobs = [_settings(keys, {}, chosen) for chosen in _expanded([_grid(keys, texts, multirun)])]
     return Request(jobs, multirun)
 
 
-def search_path(config_dir: str | None) -> list[str]:
-    """--config-dir, as Hydra's arguments."""
-    if config_dir is None:
-        return []
-    if not Path(config_dir).is_dir():
-        raise UserError(f"--config-dir: no folder at {config_dir}")
-    return [f"hydra.searchpath=['file://{Path(config_dir).resolve()}']"]
+def request_from(keys: type[Run], keywords: dict[str, Any]) -> TrainRequest[Run]:
+    """From a program's keywords, where a list or a range of values sweeps them."""
+    values = {key: overrides.plain(value) for key, value in flatten(keywords).items()}
+    name = values.pop("experiment", None)
+    for_hydra = [f"{key}={typed(values.pop(key))}" for key in list(values) if overrides.is_hydras(key)]
+    swept = {key: values[key] for key in values if _is_swept(key, values[key])}
+    if empty := [key for key in swept if not swept[key]]:
+        raise UserError(f"{empty[0]}=[] gives no value to sweep")
+    return _training(keys, {key: [value] for key, value in values.items()} | swept, name, for_hydra, bool(swept))
 
 
-def _training(texts: dict[str, str], for_hydra: list[str], multirun: bool) -> TrainRequest:
+def _is_swept(key: str, value: Any) -> bool:
+    """A key that holds a list is swept by a list of lists, and an environment's argument not at all."""
+    if not isinstance(value, list) or key.startswith(_ARGUMENTS):
+        return False
+    holds_list = key == "env.wrappers"
+    if key.startswith("algo."):
+        defaults = (describe_algorithm(name).settings.get(key.removeprefix("algo.")) for name in algorithm_names())
+        holds_list = any(isinstance(default, list) for default in defaults)
+    return not holds_list or (bool(value) and all(isinstance(item, list) for item in value))
+
+
+def _training(keys: type[Run], given: Grid, name: str | None, for_hydra: list[str], sweeps: bool) -> TrainRequest[Run]:
     from rarediag.config.presets import Preset
 
-    name = texts.pop("experiment", None)
-    preset, given = Preset(name, for_hydra), _grid(TrainSettings, texts, multirun or name is not None)
+    preset = Preset(name, for_hydra)
     is_composed = name is not None or bool(for_hydra)  # else there is nothing to compose, and that takes time
     lines = [[*preset.swept, *shlex.split(line)] for line in preset.variants] if is_composed else [[]]
-    grids = [_grid(TrainSettings, overrides.split(line)[0], may_sweep=True) | given for line in lines]
+    grids = [_grid(keys, overrides.split(line)[0], may_sweep=True) | given for line in lines]
 
-    planned, known = [], {"experiment", *TrainSettings.declared()}
+    planned, known = [], {"experiment", *keys.declared()}
     for chosen in _expanded(grids):
         algorithm = describe_algorithm(str(chosen["algo"])).name if "algo" in chosen else None
         base = flatten(preset.values(algorithm)) if is_composed else {}
@@ -79,8 +92,9 @@ def _training(texts: dict[str, str], for_hydra: list[str], multirun: bool) -> Tr
         planned.append((base, {key: chosen[key] for key in chosen if key in own or not key.startswith("algo.")}))
     if strays := sorted(key for key in given.keys() - known if not key.startswith(_ARGUMENTS)):
         raise UserError(unknown("key", strays[0], sorted(known)))
-    jobs = [_settings(TrainSettings, base, chosen) for base, chosen in planned]
-    return TrainRequest(jobs, multirun or len(jobs) > 1, preset)
+    jobs = [_settings(keys, base, chosen) for base, chosen in planned]
+    set_keys = frozenset(key for pair in planned for values in pair for key in values)
+    return TrainRequest(jobs, sweeps or len(jobs) > 1, preset, set_keys)
 
 
 def _grid(keys: type[Keys], texts: dict[str, str], may_sweep: bool) -> Grid:

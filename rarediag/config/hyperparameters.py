@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import create_model
+from pydantic_core import SchemaValidator
+from pydantic_core.core_schema import any_schema
 
-from rarediag.algorithms import RISKS, describe_algorithm, risk_parameter
+from rarediag.algorithms import RISKS, Algorithm, describe_algorithm, risk_parameter
 from rarediag.config.keys import Keys, key
-from rarediag.config.ranges import NUMBER, POSITIVE, POSITIVE_SHARE, SHARE, list_of, one_of, real, whole
+from rarediag.config.ranges import NUMBER, POSITIVE, POSITIVE_SHARE, SHARE, Range, list_of, one_of, real, whole
 from rarediag.errors import UserError, unknown
 
 DEFAULT_ALGORITHM = "qrdqn_var"
@@ -42,6 +44,8 @@ RANGES = {
 
 
 class Hyperparameters(Keys):
+    about: ClassVar[Algorithm]
+
     name: str = key(DEFAULT_ALGORITHM, "algo= takes an algorithm")
 
     if TYPE_CHECKING:
@@ -63,19 +67,31 @@ class Hyperparameters(Keys):
 
 
 @cache
-def hyperparameters_of(algorithm: str, kind: str) -> type[Hyperparameters]:
+def hyperparameters_of(algorithm: Algorithm, kind: str) -> type[Hyperparameters]:
     """With the defaults for a kind of environment."""
-    defaults = describe_algorithm(algorithm).defaults(kind)
-    fields: Any = {name: (Any, key(default, "", RANGES.get(name))) for name, default in defaults.items()}
-    return create_model(algorithm, __base__=Hyperparameters, **fields)
+    defaults = algorithm.defaults(kind)
+    fields: Any = {name: (Any, key(default, "", _range(name, default))) for name, default in defaults.items()}
+    keys = create_model(algorithm.name, __base__=Hyperparameters, **fields)
+    keys.about = algorithm
+    return keys
+
+
+def _range(name: str, default: Any) -> Range | None:
+    """A user's algorithm may give a listed name another meaning, which shows in a default outside its range."""
+    if name in RANGES and (default is None or SchemaValidator(RANGES[name].schema).isinstance_python(default)):
+        return RANGES[name]
+    return None if isinstance(default, int | float | str) else Range("any value", any_schema())
 
 
 def checked_hyperparameters(given: Mapping[str, Any], kind: str) -> Hyperparameters:
-    name = str(given.get("name", DEFAULT_ALGORITHM))
-    algo = hyperparameters_of(name, kind).of(given, name=name)
+    """`given` may bring its algorithm under `about`, as a stored run of a user's algorithm does."""
+    values = dict(given)
+    algorithm = values.pop("about") if isinstance(given.get("about"), Algorithm) else None
+    algorithm = algorithm or describe_algorithm(str(given.get("name", DEFAULT_ALGORITHM)))
+    algo = hyperparameters_of(algorithm, kind).of(values, name=algorithm.name)
     if algo.get("risk", "mean") != "mean":
         risk_parameter(algo.risk, algo.eta)
-    elif algo.get("eta") is not None:
+    elif algo.get("risk") and algo.get("eta") is not None:
         raise UserError("algo.eta is the parameter of a distortion, so it needs algo.risk=, such as cvar")
     if algo.get("mean_share", 0) + algo.get("trial_share", 0) >= 1:
         raise UserError("algo.mean_share and algo.trial_share must add up to less than 1")

@@ -1,5 +1,6 @@
 """Read `key=value` arguments. Values follow Hydra's grammar, but paths, names and patterns are taken as typed."""
 
+import os
 import re
 from itertools import islice
 from pathlib import Path
@@ -10,6 +11,7 @@ import yaml
 from rarediag.algorithms import config_loader
 from rarediag.config.ranges import Spelling
 from rarediag.errors import UserError
+from rarediag.plugins import named_folder
 
 MAX_JOBS = 10_000
 
@@ -23,13 +25,26 @@ def split(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
         key, equals, text = argument.lstrip("+").partition("=")
         if not equals:
             raise UserError(f"{argument!r} is not key=value; put quotes around a value that holds spaces")
-        if key.startswith(_HYDRA_KEYS):
+        if is_hydras(key):
             for_hydra.append(argument)
         elif key.startswith(("hydra.", "hydra/")):
             raise UserError(f"{key} has no effect here; out= names the folder, and hydra/launcher= the launcher")
         else:
             texts[key.removesuffix(".name")] = text
     return texts, for_hydra
+
+
+def is_hydras(key: str) -> bool:
+    return key.startswith(_HYDRA_KEYS)
+
+
+def plain(value: Any) -> Any:
+    """A program's value as the command line would give it."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, list | tuple | range):
+        return [plain(item) for item in islice(value, MAX_JOBS + 1)]
+    return value.tolist() if hasattr(value, "tolist") else value  # NumPy's
 
 
 def choices(key: str, text: str, spelling: Spelling, may_sweep: bool) -> list[Any]:
@@ -53,7 +68,7 @@ def _by_hydra(key: str, text: str, may_sweep: bool) -> list[Any]:
     from hydra.errors import HydraException
 
     try:
-        (override,) = OverridesParser.create(config_loader()).parse_overrides([f"{key}={text}"])
+        (override,) = OverridesParser.create(config_loader(named_folder())).parse_overrides([f"{key}={text}"])
         if not override.is_sweep_override():
             return [override.value()]
         values = list(islice(override.sweep_iterator(), MAX_JOBS + 1))

@@ -1,20 +1,15 @@
 """Hydra's part in `train`: it composes a preset, which `experiment=` names, and the launcher's settings."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache, cached_property
 from importlib.util import find_spec
 from typing import Any
 
-import hydra
-import yaml
-from hydra.core.global_hydra import GlobalHydra
-from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 
+from rarediag.algorithms import config_loader, hydra_errors
 from rarediag.errors import UserError, unknown
+from rarediag.plugins import named_folder
 
 
 class Preset:
@@ -23,8 +18,7 @@ class Preset:
     def __init__(self, name: str | None, for_hydra: list[str]) -> None:
         if "hydra/launcher=slurm" in for_hydra and not find_spec("submitit"):
             raise UserError("hydra/launcher=slurm needs Hydra's submitit launcher, which the `slurm` extra installs")
-        with hydra.initialize_config_module("rarediag.conf", version_base="1.3"):
-            self.loader = GlobalHydra.instance().config_loader()
+        self.loader = config_loader(named_folder())
         self._arguments = for_hydra
         self._composed = cache(self._compose)
         if name is not None:
@@ -33,7 +27,7 @@ class Preset:
             self._arguments = [*for_hydra, f"experiment={name}"]
 
     def names(self) -> list[str]:
-        with _one_line():
+        with hydra_errors():
             return self.loader.get_group_options("experiment", config_name="train", overrides=self._arguments)
 
     @property
@@ -44,7 +38,7 @@ class Preset:
     @cached_property
     def swept(self) -> list[str]:
         """Overrides that are swept within every variant."""
-        with _one_line():
+        with hydra_errors():
             return [f"{key}={text}" for key, text in (self.master.hydra.sweeper.params or {}).items()]
 
     @cached_property
@@ -66,7 +60,7 @@ class Preset:
 
     def _compose(self, algorithm: str | None) -> tuple[DictConfig, dict[str, Any]]:
         arguments = [*self._arguments, f"algo={algorithm}"] if algorithm else self._arguments
-        with _one_line():
+        with hydra_errors():
             master = self.loader.load_configuration("train", arguments, RunMode.RUN, from_shell=False)
         values: Any = OmegaConf.to_container(master)
         own = values.pop("hydra")
@@ -75,18 +69,12 @@ class Preset:
                 raise UserError(f"the preset's hydra.{mode}.dir has no effect here; out: names the folder")
         if isinstance(values.get("algo"), dict):
             values["algo"].pop("about", None)
+        if picked := own["runtime"]["choices"]["algo"]:
+            values["algo"]["name"] = picked
         return master, values
 
 
 def interpolated(values: dict[str, Any]) -> Any:
     """Nested values, with each ${…} resolved."""
-    with _one_line():
+    with hydra_errors():
         return OmegaConf.to_container(OmegaConf.create(values), resolve=True)
-
-
-@contextmanager
-def _one_line() -> Iterator[None]:
-    try:
-        yield
-    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
-        raise UserError(" ".join(str(error).split("\n\n")[0].split())[:300]) from None

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from pydantic import SerializeAsAny, model_validator
 
-from rarediag.algorithms import for_kind
+from rarediag.algorithms import Algorithm, for_kind
 from rarediag.config.common import CVAR, DEFAULT_SCENARIO, DRAW, Arguments, alpha_key, out_key, seed_key
 from rarediag.config.hyperparameters import Hyperparameters, checked_hyperparameters
 from rarediag.config.keys import Keys, key, section
@@ -48,6 +48,10 @@ class RunKeys(Keys):
     steps: int | None = key(None, _STEPS, whole(1))
     n_envs: int = key({"pathways": 64, "elsewhere": 8}, "patients side by side, for a network", whole(1, 65_536))
     evaluation: Evaluation = section()
+
+    @property
+    def algorithm(self) -> Algorithm:
+        return self.algo.about
 
     @property
     def kind(self) -> str:

@@ -50,6 +50,11 @@ class Curves:
             "exact_reward_variance": exact_variance,
         }
 
+    def progress(self) -> dict[str, Any]:
+        """The columns of progress.csv. They are kept out of curves.csv, which one seed gives again byte for byte."""
+        *_, scores, seconds = np.array(self.rows).T
+        return {"step": self.steps, "seconds": seconds, "score": scores, "regret": list(map(self._task.regret, scores))}
+
     def reached(self, best_score: float) -> dict[str, Any] | None:
         """The step and the seconds of learning from which the exact score is the best one to the end."""
         *_, scores, seconds = np.array(self.rows).T

@@ -1,10 +1,13 @@
 """A run's folder, and the settings that it is bound to."""
 
+import json
 from collections.abc import Iterable
+from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rarediag.algorithms import describe_algorithm, risk_parameter
+from rarediag.algorithms import Algorithm, risk_parameter, shipped_algorithm, shipped_names
 from rarediag.config.training import RunKeys
 from rarediag.errors import DamagedFile, UserError
 from rarediag.evaluation.objective import Objective
@@ -16,12 +19,14 @@ if TYPE_CHECKING:
     from rarediag.envs.making import Recipe
 
 CURVES = "curves.csv"
+PROGRESS = "progress.csv"
 FIGURE = "curves.png"
 POLICY = "policy.safetensors"
 CHECKPOINT = "checkpoint.safetensors"
 VERSIONS = "versions.json"
 MANIFEST = "sweep.json"  # marks the folder of a sweep
 WINDOW = "evaluation.window"
+_PLUGIN = "plugin"
 
 
 class Settings(RunKeys):
@@ -45,15 +50,21 @@ class Settings(RunKeys):
     def stored(cls, record: dict[str, Any], path: Path) -> "Settings":
         """Keys that have been added since it was stored take their defaults, and those removed are passed over."""
         try:
-            given = flatten({key: value for key, value in record.items() if key != "files"})
-            name, _ = given["algo"], given["evaluation.stochastic"]  # a cut file of format 1 lacks this last line
-        except (KeyError, AttributeError):
+            given = flatten({key: value for key, value in record.items() if key not in ("files", _PLUGIN)})
+            name, _ = str(given["algo"]), given["evaluation.stochastic"]  # a cut file of format 1 lacks this last line
+            algorithm = _stored_algorithm(name, json.dumps(record.get(_PLUGIN)))
+        except (KeyError, AttributeError, TypeError):
             raise DamagedFile(path) from None
-        known = {f"algo.{key}" for key in describe_algorithm(str(name)).settings}
+        known = {f"algo.{key}" for key in algorithm.settings}
+        kept = {key: value for key, value in given.items() if key in known or not key.startswith("algo.")}
         try:
-            return cls.of({key: value for key, value in given.items() if key in known or not key.startswith("algo.")})
+            return cls.of(kept | {"algo.about": algorithm})
         except UserError:
             raise DamagedFile(path) from None
+
+    def record(self) -> dict[str, Any]:
+        """What `stored` reads. It describes a user's algorithm, so that the run can be reported without its folder."""
+        return self.plain() | ({} if self.algorithm.is_shipped else {_PLUGIN: asdict(self.algorithm)})
 
     @property
     def curve_steps(self) -> list[int]:
@@ -83,7 +94,7 @@ class Settings(RunKeys):
 
     @property
     def learns_frontier(self) -> bool:
-        return describe_algorithm(self.algo.name).learns_frontier
+        return self.algorithm.learns_frontier
 
     @property
     def env_keys(self) -> str:
@@ -99,9 +110,18 @@ class Settings(RunKeys):
             parts.append(f"{risk} η={risk_parameter(risk, self.algo.eta):g}")
         if self.cvar is not None:
             parts.append(f"cvar={self.cvar:g}")
-        elif self.alpha or (risk == "mean" and describe_algorithm(name).uses_alpha):
+        elif self.alpha or (risk == "mean" and self.algorithm.uses_alpha):
             parts.append(f"α={self.alpha:g}")
         return " ".join(parts)
+
+
+@cache
+def _stored_algorithm(name: str, description: str) -> Algorithm:
+    """`description` is JSON, and null for a shipped algorithm."""
+    plugin = json.loads(description)
+    if plugin is None or name in shipped_names("algo"):
+        return shipped_algorithm(name)
+    return Algorithm(**plugin | {"name": name})
 
 
 def is_finished(folder: Path) -> bool:
@@ -116,7 +136,7 @@ def bind(folder: Path, settings: Settings, scenario_file: tuple[str, bytes] | No
         refuse_changes(folder, [Settings.read(folder).flat()], [settings.flat()])
     else:
         store.require_empty(folder)
-        store.write_record(folder / store.CONFIG, settings.plain() | {"files": files})
+        store.write_record(folder / store.CONFIG, settings.record() | {"files": files})
     if scenario_file and not _holds_scenario(folder, *scenario_file):
         raise UserError(
             f"env: {settings.env.name} has changed since {folder} was started; give another out= "

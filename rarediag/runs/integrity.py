@@ -15,10 +15,10 @@ from rarediag.evaluation.orders import order_cost
 from rarediag.files import store
 from rarediag.files.arrays import read_arrays
 from rarediag.model.files import RULES_FILE, SCENARIO_FILES, damaged_copy, load_scenario
-from rarediag.runs.folder import CURVES, MANIFEST, POLICY, Settings, is_finished
+from rarediag.runs.folder import CURVES, MANIFEST, POLICY, PROGRESS, Settings, is_finished
 
 _SUMMARY_KEYS = {"algo", "steps", "updates", "train_seconds", "training_return", "reached", "regret"}
-_CURVE_COLUMNS = 7
+_CURVE_COLUMNS, _PROGRESS_COLUMNS = 7, 4
 
 
 def finished_run(run: str | Path) -> Path:
@@ -38,7 +38,7 @@ def finished_run(run: str | Path) -> Path:
 
 def checksums(folder: Path) -> dict[str, str]:
     """Of the files that a run's summary vouches for."""
-    paths = (folder / name for name in (store.CONFIG, *SCENARIO_FILES, CURVES, POLICY))
+    paths = (folder / name for name in (store.CONFIG, *SCENARIO_FILES, CURVES, PROGRESS, POLICY))
     return {path.name: store.checksum(path.read_bytes()) for path in paths if path.exists()}
 
 
@@ -51,8 +51,18 @@ def read_summary(folder: Path) -> dict[str, Any]:
 
 
 def read_curves(folder: Path, settings: Settings, summary: dict[str, Any]) -> dict[str, list[float]]:
-    path = folder / CURVES
-    with _made_by_training(folder):
+    return _read_points(folder / CURVES, _CURVE_COLUMNS, settings, summary)
+
+
+def read_progress(folder: Path, settings: Settings, summary: dict[str, Any]) -> dict[str, list[float]] | None:
+    """The step, seconds, score and regret at each point of the curves. A run of format 1 has none."""
+    if PROGRESS not in summary.get("files", {}):
+        return None
+    return _read_points(folder / PROGRESS, _PROGRESS_COLUMNS, settings, summary)
+
+
+def _read_points(path: Path, width: int, settings: Settings, summary: dict[str, Any]) -> dict[str, list[float]]:
+    with _made_by_training(path.parent):
         if not path.exists() or not store.is_intact(path, summary):
             raise DamagedFile(path)
         try:
@@ -61,7 +71,7 @@ def read_curves(folder: Path, settings: Settings, summary: dict[str, Any]) -> di
             curves = {name: [float(cell or "nan") for cell in cells] for name, *cells in columns}
         except ValueError:
             raise DamagedFile(path) from None
-        if end != [""] or len(curves) != _CURVE_COLUMNS or curves.get("step") != settings.curve_steps:
+        if end != [""] or len(curves) != width or curves.get("step") != settings.curve_steps:
             raise DamagedFile(path)
     return curves
 
@@ -77,7 +87,9 @@ def read_policy(folder: Path) -> dict[str, Any]:
 def check_results(folder: Path) -> dict[str, Any]:
     """The summary of a finished run, once all that it has learned is known to be whole."""
     summary = read_summary(folder)
-    read_curves(folder, Settings.read(folder), summary)
+    settings = Settings.read(folder)
+    read_curves(folder, settings, summary)
+    read_progress(folder, settings, summary)
     if (folder / POLICY).exists():
         read_policy(folder)
     return summary

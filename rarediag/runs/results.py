@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rarediag.algorithms import describe_algorithm
 from rarediag.errors import UserError
 from rarediag.evaluation.assessment import Assessment
 from rarediag.evaluation.objective import MEAN, Objective
@@ -293,5 +292,5 @@ def _tells(key: str, settings: Settings) -> bool:
     value = settings.flat().get(key)
     if value is None or key in ("env.id", "env.draw", "cvar", "algo.risk", "algo.eta"):
         return False
-    default = describe_algorithm(settings.algo.name).defaults(settings.kind).get(key.removeprefix("algo."))
+    default = settings.algorithm.defaults(settings.kind).get(key.removeprefix("algo."))
     return value != default or not isinstance(value, bool | str)

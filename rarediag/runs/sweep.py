@@ -79,7 +79,7 @@ def bind_sweep(folder: Path, jobs: dict[str, Settings]) -> dict[str, Settings]:
         else:
             _refuse_other_jobs(folder, stored, jobs)
             return stored
-    store.write_record(folder / MANIFEST, {"jobs": {name: job.plain() for name, job in jobs.items()}})
+    store.write_record(folder / MANIFEST, {"jobs": {name: job.record() for name, job in jobs.items()}})
     return jobs
 
 

@@ -14,7 +14,7 @@ from rarediag.errors import DamagedFile, Stopped
 from rarediag.files import store
 from rarediag.files.arrays import read_arrays, write_arrays
 from rarediag.runs.curves import Curves
-from rarediag.runs.folder import CHECKPOINT, CURVES, POLICY, VERSIONS
+from rarediag.runs.folder import CHECKPOINT, CURVES, POLICY, PROGRESS, VERSIONS
 from rarediag.runs.integrity import checksums
 from rarediag.runs.tasks import stored_task
 
@@ -67,7 +67,8 @@ class Training:
         agent, task, curves = self.agent, self.tasks[run], self.curves[run]
         store.write_table(run / CURVES, curves.columns())
         write_arrays(run / POLICY, {"weights": agent.weights()})
-        summary, best_score = task.summary(task.aimed(agent), curves.latest)
+        store.write_table(run / PROGRESS, curves.progress())
+        summary = task.summary(task.aimed(agent), curves.latest)
         return summary | {
             "algo": task.settings.algo.name,
             "steps": agent.num_timesteps,
@@ -76,7 +77,7 @@ class Training:
             "training_return": agent.training_return,
             "resumed_from_step": self._resumed_from_step,
             **({} if run == self.folder else {"trained_with": self.folder.name}),
-            "reached": curves.reached(best_score),
+            "reached": curves.reached(task.best_score),
             "files": checksums(run),
         }
 

@@ -83,11 +83,10 @@ def test_a_preset_under_the_command_line(rarediag):
     assert (dqn["algo"]["n_steps"], dqn["seed"], dqn["n_envs"], dqn["out"]) == (9, 9, 3, "${x}")
 
 
-def test_an_algorithms_own_key_is_checked_by_the_type_of_its_default(monkeypatch):
-    mine = algorithms.Algorithm("mine", {"scale": 5.0, "heads": 0, "twin": False}, "module:Class")
-    monkeypatch.setattr("rarediag.config.hyperparameters.describe_algorithm", lambda name: mine)
-    keys = hyperparameters_of.__wrapped__("mine", "pathways")
-    assert keys.of(scale=2).for_agent() == {"scale": 2.0, "heads": 0, "twin": False}
+def test_an_algorithms_own_key_is_checked_by_the_type_of_its_default():
+    defaults = {"scale": 5.0, "heads": 0, "twin": False, "widths": [3, 4], "cap": None, "delta": 1.0}
+    keys = hyperparameters_of(algorithms.Algorithm("mine", defaults, "module:Class"), "pathways")
+    assert keys.of(scale=2, cap=7, delta=3).for_agent() == defaults | {"scale": 2.0, "cap": 7, "delta": 3.0}
     for key, value in ("scale", "big"), ("heads", 0.5), ("twin", 1):
         with pytest.raises(UserError, match=f"algo.{key} must be"):
             keys.of({key: value})

@@ -1,5 +1,6 @@
 """Learning on an exploration benchmark."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -40,18 +41,28 @@ class BenchmarkTask(Task):
         chances = agent.policy.probabilities(states) if samples else self._certain(best)
         return sample_scores(self.mdp, chances.cumsum(axis=1), episodes, rng)
 
-    def summary(self, agent: Learner, last: Measurement) -> tuple[dict[str, Any], float]:
+    def summary(self, agent: Learner, last: Measurement) -> dict[str, Any]:
         actions = agent.policy.scores(np.arange(len(self.mdp.legal))).argmax(axis=1)
         policies = {
             "reward": self._certain(actions),
-            "optimal_reward": self._certain(policy_iteration(self.mdp)[0]),
+            "optimal_reward": self._best_policy,
             "random_reward": self.mdp.legal / self.mdp.legal.shape[1],
         }
         summary: dict[str, Any] = {
             name: dict(zip(("mean", "variance"), self._exact(policy), strict=True)) for name, policy in policies.items()
         }
-        best = summary["optimal_reward"]["mean"]
-        return summary | {"actions": actions.tolist(), "regret": round(1 - summary["reward"]["mean"] / best, 12)}, -best
+        return summary | {"actions": actions.tolist(), "regret": self.regret(-summary["reward"]["mean"])}
+
+    @property
+    def best_score(self) -> float:
+        return -self._exact(self._best_policy)[0]
+
+    def regret(self, score: float) -> float:
+        return round(1 - score / self.best_score, 12)
+
+    @cached_property
+    def _best_policy(self) -> np.ndarray:
+        return self._certain(policy_iteration(self.mdp)[0])
 
     def _certain(self, actions: np.ndarray) -> np.ndarray:
         return np.eye(self.mdp.legal.shape[1])[actions]

@@ -1,6 +1,5 @@
 """Learning on any Gymnasium environment."""
 
-import math
 from functools import cached_property
 from typing import Any
 
@@ -71,10 +70,10 @@ class GymTask(Task):
     def measure(self, agent: Learner, rng: np.random.Generator, hint: Any) -> tuple[Measurement, Any]:
         return Measurement(self.play(agent, self.settings.evaluation.patients, rng, self.samples(agent))), None
 
-    def summary(self, agent: Learner, last: Measurement) -> tuple[dict[str, Any], float]:
+    def summary(self, agent: Learner, last: Measurement) -> dict[str, Any]:
         sampled = {"mean": last.rewards.mean(), "variance": last.rewards.var(ddof=1), "episodes": len(last.rewards)}
         gave_up = self.gave_up(last.rewards, self.settings.objective, agent.training_return)
-        return {"reward": sampled, "regret": None, "gave_up": gave_up}, math.nan
+        return {"reward": sampled, "regret": None, "gave_up": gave_up}
 
     def gave_up(self, rewards: np.ndarray, objective: Objective, training_return: float | None) -> bool:
         """Whether a policy that shuns risk has settled for a sure failure.

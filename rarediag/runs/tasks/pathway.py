@@ -1,6 +1,7 @@
 """Learning on a scenario of specialists."""
 
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from rarediag.evaluation.evaluate import WORK, evaluate, exact_outcomes
 from rarediag.evaluation.objective import Objective
 from rarediag.model import Order, Policy, Scenario
 from rarediag.model.patients import sample_costs, simplified
-from rarediag.planning.yardstick import Yardstick, baseline
+from rarediag.planning.yardstick import Yardstick, baseline, regret
 from rarediag.runs.folder import Settings
 from rarediag.runs.tasks.task import Measurement, Task
 
@@ -70,9 +71,9 @@ class PathwayTask(Task):
             self._known = order, cost
         return cost
 
-    def summary(self, agent: Learner, last: Measurement) -> tuple[dict[str, Any], float]:
+    def summary(self, agent: Learner, last: Measurement) -> dict[str, Any]:
         policy = self.policy(agent)
-        assessment = Yardstick(self.scenario).assess(policy, self._objective, DEFAULT_TAIL)
+        assessment = self._yardstick.assess(policy, self._objective, DEFAULT_TAIL)
         if self.samples(agent):
             cost = evaluate(self.scenario, self.policy(agent, samples=True)).cost
             assessment = assessment.but(sampling=baseline(cost, self._objective, DEFAULT_TAIL))
@@ -82,7 +83,18 @@ class PathwayTask(Task):
             summary["learned"] = {"mean": start.mean(), "variance": start.var() if len(start) > 1 else None}
         if self.algorithm.learns_frontier:
             summary["learned_frontier"] = self._learned_frontier(agent)
-        return summary, assessment.optimum.score
+        return summary
+
+    @property
+    def best_score(self) -> float:
+        return self._yardstick.optimum(self._objective).score
+
+    def regret(self, score: float) -> float:
+        return math.nan if math.isnan(score) else regret(score, self.best_score)
+
+    @cached_property
+    def _yardstick(self) -> Yardstick:
+        return Yardstick(self.scenario)
 
     def _learned_frontier(self, agent: Learner) -> list[dict[str, Any]]:
         """Each policy that the agent hands over as α rises, from the α at which it first does."""

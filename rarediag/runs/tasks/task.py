@@ -11,7 +11,6 @@ from rarediag.agents.learner import Learner
 from rarediag.agents.limits import require_small_network
 from rarediag.agents.priors import value_range
 from rarediag.agents.tabular.wasserstein import require_pac_settings
-from rarediag.algorithms import describe_algorithm
 from rarediag.errors import UserError
 from rarediag.evaluation.objective import Objective
 from rarediag.runs.folder import Settings
@@ -28,7 +27,7 @@ class Task(ABC):
     """Building one refuses an algorithm that does not fit the environment."""
 
     def __init__(self, settings: Settings, q_range: tuple[float, float] | None) -> None:
-        self.settings, self.algorithm = settings, describe_algorithm(settings.algo.name)
+        self.settings, self.algorithm = settings, settings.algorithm
         algo = settings.algo
         if self.algorithm.pathways_only and settings.kind != "pathways":
             raise UserError(
@@ -50,7 +49,7 @@ class Task(ABC):
         settings = self.settings
         hyperparameters = settings.algo.for_agent()
         aim: dict[str, Any] = {"alpha": settings.alpha, "cvar": settings.cvar}
-        return make_agent(self.algorithm.name, self._env(), seed=settings.seed, **aim, **hyperparameters)
+        return make_agent(self.algorithm, self._env(), seed=settings.seed, **aim, **hyperparameters)
 
     def aimed(self, agent: Learner, objective: Objective | None = None) -> Learner:
         """`agent`, which if it holds a whole frontier now acts for `objective`, by default the run's own."""
@@ -82,5 +81,13 @@ class Task(ABC):
         """A point of the curves, and plain data that, as the next call's `hint`, spares it work."""
 
     @abstractmethod
-    def summary(self, agent: Learner, last: Measurement) -> tuple[dict[str, Any], float]:
-        """The keys of summary.json that depend on the task, and the best possible `Measurement.score`."""
+    def summary(self, agent: Learner, last: Measurement) -> dict[str, Any]:
+        """The keys of summary.json that depend on the task."""
+
+    @property
+    def best_score(self) -> float:
+        """The best possible `Measurement.score`, where that is known. It is for judging, and no agent sees it."""
+        return math.nan
+
+    def regret(self, score: float) -> float:
+        return math.nan
