@@ -6,5 +6,6 @@ defaults:
 job: null
 
 hydra:
+  job: {chdir: false}
   output_subdir: null
   sweep: {dir: ., subdir: .}

@@ -119,10 +119,11 @@ def config_loader(folder: Folder | None = None) -> "ConfigLoader":
     """Of the shipped files and `folder`'s. It is not Hydra's global one, which may be that of a calling program."""
     from hydra._internal.config_loader_impl import ConfigLoaderImpl
     from hydra._internal.utils import create_config_search_path
+    from hydra.core.config_search_path import SearchPathQuery
 
     search_path = create_config_search_path("pkg://rarediag.conf")
     if folder:
-        search_path.append("user", f"file://{folder.path}")
+        search_path.prepend("user", f"file://{folder.path}", anchor=SearchPathQuery(provider="schema"))
     return ConfigLoaderImpl(search_path)
 
 
