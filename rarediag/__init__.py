@@ -28,6 +28,14 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from rarediag.api.build import build
+    from rarediag.api.estimators import estimators
+    from rarediag.api.evaluate import evaluate
+    from rarediag.api.fit import fit
+    from rarediag.api.recommend import recommend
+    from rarediag.api.simulate import simulate
+    from rarediag.api.solve import solve
+
     __version__: str
 else:  # hidden from type checkers, which would take any misspelt name for one that exists
 

@@ -28,7 +28,7 @@ def takes(keys: type[Settings]) -> Callable[[Callable[Concatenate[Settings, ...]
             if settings:
                 raise UserError(f"settings are written key=value, and help(rarediag.{function.__name__}) lists them")
             try:
-                return function(keys.of(plain(given)))
+                return function(keys.of(_with_lists(keys, plain(given))))
             except OSError as error:  # such as a file that is not there
                 raise UserError(one_line(error)) from error
 
@@ -48,6 +48,12 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple | range):
         return [plain(item) for item in value]
     return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _with_lists(keys: type[Keys], given: dict[str, Any]) -> dict[str, Any]:
+    """One name stands for a list of it, as on the command line."""
+    lists = {name for name, field in keys.declared().items() if range_of(field).spelling == "names"}
+    return {name: [value] if name in lists and isinstance(value, str) else value for name, value in given.items()}
 
 
 def _help(keys: type[Keys]) -> Iterator[str]:

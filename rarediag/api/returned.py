@@ -1,12 +1,14 @@
 """What every function returns: its summary's keys, with its folder, its tables and its description beside them."""
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import reduce
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial, reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field, SkipValidation
 
+from rarediag.config.keys import Keys
 from rarediag.errors import UserError, unknown
 from rarediag.evaluation.assessment import Result
 from rarediag.evaluation.outline import Branch
@@ -22,7 +24,7 @@ Columns = Mapping[str, Any]
 class Tables:
     """A command's CSV files as DataFrames: diseases.csv is `tables.diseases`, or `tables["diseases"]`.
 
-    Each is given as its columns, or, if it is written already, as what reads it. Only its use imports pandas.
+    Each is given as its columns, or else as what makes it, and is then not written. Only its use imports pandas.
     """
 
     def __init__(self, **sources: Columns | Callable[[], "pd.DataFrame"]) -> None:
@@ -59,6 +61,17 @@ class Tables:
         return f"Tables({', '.join(self._sources)})"
 
 
+def rows_of(items: Sequence[Result]) -> Callable[[], "pd.DataFrame"]:
+    """For `Tables`: a list in the summary, with a column for each key, such as `remaining.mean`."""
+    return partial(_flattened, items)
+
+
+def _flattened(items: Sequence[Result]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.json_normalize([item.record() for item in items])
+
+
 def beside(default: Any = None) -> Any:
     """An attribute that is no key of summary.json."""
     return Field(default, exclude=True)
@@ -82,7 +95,7 @@ class Returned(Result, arbitrary_types_allowed=True):
         """So that it can be another function's run= or env=."""
         if self.folder is None:
             raise UserError("this result has no folder; give out= to the function that returned it")
-        return str(self.folder)
+        return str(self.folder.absolute())  # or a folder named doctors5 would be taken for that scenario
 
     def __repr__(self) -> str:
         values: dict[str, Any] = {key: reduce(getattr, key.split("."), self) for key in self.HEADLINE}
@@ -102,3 +115,16 @@ def _brief(value: Any) -> str:
     if isinstance(value, list) and len(value) > 3:
         return f"[{', '.join(map(repr, value[:3]))}, …]"
     return f"{value:.6g}" if isinstance(value, float) else repr(value)
+
+
+def folder_if(is_wanted: bool, out: str | None, command: str) -> AbstractContextManager[Path | None]:
+    """A new folder if it is wanted or `out` names one."""
+    return store.new_folder(out, command) if is_wanted or out is not None else nullcontext()
+
+
+def save(result: Returned, config: Keys) -> None:
+    """To the result's folder, if it has one. The summary comes last, since it marks the folder as complete."""
+    if result.folder:
+        store.write_record(result.folder / store.CONFIG, config.plain())
+        result.tables.write(result.folder)
+        store.write_record(result.folder / store.SUMMARY, result.record())

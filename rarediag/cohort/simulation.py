@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from rarediag.cohort.cells import cell_of
+from rarediag.cohort.cells import cell_of, name_in
 from rarediag.cohort.pathways import Cohort
 from rarediag.errors import UserError
 from rarediag.files import store
@@ -17,6 +18,8 @@ from rarediag.model.patients import simplified, walk
 from rarediag.model.policy import Wandering
 from rarediag.model.sets import members, scramble
 from rarediag.rows import distinct_rows
+
+LOG_FILE = "visits.csv"
 
 _BLOCK = 2**14  # patients at a time, which keeps the arrays in the cache and the memory flat
 _FIRST_DAY, _DAYS_APART = np.datetime64("2020-01-01"), 30
@@ -101,6 +104,17 @@ def write_log(path: Path, blocks: Iterable[Block], layout: str, with_diseases: b
             counts["diagnosed"] += int(block.diagnosed.sum())
             counts["visits"] += len(block.specialist)
     return counts
+
+
+def read_log(path: Path) -> pd.DataFrame:
+    """What `write_log` wrote. Names stay text, even such as 007 or NA, and lose the marks that `cell_of` gave them."""
+    header = pd.read_csv(path, nrows=0).columns
+    named = [name for name in header if name in ("specialist", "disease", "signs") or name.startswith("Doctor")]
+    dates = [name for name in header if name == "date"]
+    log = pd.read_csv(
+        path, dtype=dict.fromkeys(named, "category"), keep_default_na=False, na_values=[""], parse_dates=dates
+    )
+    return log.assign(**{name: log[name].cat.rename_categories(name_in) for name in named})
 
 
 def _texts(names: Iterable[str], codes: np.ndarray) -> pa.Array:

@@ -1,27 +1,11 @@
 """`rarediag fit`: a scenario from a patient log, with a plan and a verdict on it."""
 
-import re
-from pathlib import Path
-
-from rarediag.cohort.bif import bif_text, fits_bif
-from rarediag.cohort.long import Reading, SecondFile, column_names, read_long
-from rarediag.cohort.network import Estimator
-from rarediag.cohort.results import Fit
-from rarediag.cohort.selection import Selection
-from rarediag.cohort.study import Question, Source, study
-from rarediag.cohort.wide import FIRST_COLUMNS, is_wide, read_wide
-from rarediag.commands.fit_report import show_fit
+from rarediag.api.fit import fit
+from rarediag.api.fit_report import PAGE
+from rarediag.commands import terminal
 from rarediag.commands.jobs import for_each_job
 from rarediag.config.commands import FitSettings
 from rarediag.config.compose import Request
-from rarediag.errors import UserError
-from rarediag.files import store
-from rarediag.files.sheet import Sheet
-from rarediag.files.yaml_file import Document, Name
-from rarediag.model import RuleScenario, load_scenario
-from rarediag.model.files import stored_form
-from rarediag.model.fitted import FittedScenario, Verdict
-from rarediag.reports import log_words
 
 
 def main(request: Request[FitSettings]) -> None:
@@ -29,65 +13,6 @@ def main(request: Request[FitSettings]) -> None:
 
 
 def _fit(config: FitSettings) -> None:
-    network, fit = fitted(config)
-    with store.new_folder(config.out, "fit") as folder:
-        name, content = stored_form(network)
-        store.write(folder / name, content)
-        if fits_bif(network):
-            store.write(folder / "network.bif", bif_text(network, network.wandering))
-        store.write_record(folder / store.CONFIG, config.plain())
-        show_fit(fit, folder)
-        store.write_record(folder / store.SUMMARY, fit.record())
-
-
-def fitted(config: FitSettings) -> tuple[FittedScenario, Fit]:
-    if config.log is None:
-        raise UserError("fit needs log=, a CSV, Excel or Parquet file of visits")
-    estimator, selection = _estimator(config), Selection(_groups(config.groups), config.exclude, config.top)
-    question = Question(*(getattr(config, key) for key in Question._fields))
-    network, fit = study(_read(config.log, config), selection, question, estimator)
-    fit = log_words.with_words(fit)
-    cautions, opening = [*fit.cautions, log_words.model_note(fit)], fit.plan.opening
-    network.carry(Verdict(fit.verdict, cautions, opening, opening or fit.order[:1]))
-    return network, fit
-
-
-def _read(log: str, config: FitSettings) -> Source:
-    columns = config.columns.plain()
-    sheet = Sheet(log, [*column_names(columns), *FIRST_COLUMNS])
-    if is_wide(sheet):
-        if config.diagnoses:
-            raise UserError("diagnoses= needs a log with dates, and this one is a table of pathways")
-        if columns["cost"] or config.minimise == "days":
-            raise UserError("days and money need a log with a row for each visit, and this one is a table of pathways")
-        steps = [name for name in sheet.header if re.fullmatch(r"(?i)\s*(doctor|diagnosed)\d+\s*", name)]
-        return Source(read_wide(sheet, columns["disease"]), sheet, [*column_names(columns), *steps])
-    own = {key: name or columns[key] for key, name in config.diagnosis_columns.plain().items()}
-    if config.diagnoses and columns["disease"] and not sheet.has(columns["disease"]):
-        columns = columns | {"disease": None}  # it names a column of the second file
-    elif columns["disease"]:
-        own["disease"] = config.diagnosis_columns.disease
-    if own["visit"] and not columns["visit"]:
-        raise UserError("diagnosis_columns.visit= needs columns.visit=, the log's own column of visit ids")
-    reading = Reading(config.dates, config.undated, config.accept)
-    second = SecondFile(config.diagnoses, own) if config.diagnoses else None
-    return Source(read_long(sheet, columns, reading, second), sheet, column_names(columns))
-
-
-def _estimator(config: FitSettings) -> Estimator:
-    if config.prior is None:
-        return Estimator(config.estimator, config.pseudocount)
-    prior = load_scenario(config.prior)
-    if config.estimator == "mle" or not isinstance(prior, RuleScenario):
-        raise UserError("prior= takes a scenario written as rules, and estimator=mle takes no prior")
-    return Estimator(prior=prior, prior_patients=config.prior_patients)
-
-
-def _groups(given: str | None) -> dict[str, list[str]]:
-    if given is None:
-        return {}
-    try:
-        content = given.encode() if given.lstrip().startswith("{") else Path(given).expanduser().read_bytes()
-        return Document(content).read_as(dict[Name, list[Name]])
-    except UserError as error:
-        raise UserError(f"groups: {error}") from None
+    result = fit(config)
+    terminal.tell(result.description)
+    terminal.show_folder(f"{result.folder} (open {PAGE})")

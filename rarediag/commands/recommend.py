@@ -1,36 +1,15 @@
 """`rarediag recommend`: whom one patient should see next."""
 
 import json
-from pathlib import Path
-from typing import Any, NamedTuple
 
-import numpy as np
-
-from rarediag.api.inputs import agent_of, asked_objective, pathway_run, scenario_of
+from rarediag.api.recommend import recommend
+from rarediag.api.recommended import PAGE
 from rarediag.commands import terminal
 from rarediag.commands.jobs import for_each_job
 from rarediag.config.commands import RecommendSettings
 from rarediag.config.compose import Request
-from rarediag.errors import UserError
-from rarediag.evaluation.assessment import Advice, Cost, LikelyDisease, Opinion, Referral
-from rarediag.evaluation.evaluate import WORK
-from rarediag.evaluation.log_evidence import SUPPORTED, has_held_out, held_out_cost, planned_next, support, verdict_of
-from rarediag.evaluation.objective import MEAN, Objective
 from rarediag.files import store
-from rarediag.model.fitted import FittedScenario
-from rarediag.model.translation import Translated
-from rarediag.planning.advice import Case, Option, better_option, options_under, planned_options
-from rarediag.planning.budget import Budget
-from rarediag.reports import words
-from rarediag.reports.advice_tables import likely_table, next_table
-from rarediag.runs.folder import Settings
-
-
-class _Ranking(NamedTuple):
-    options: list[Option]  # the best first
-    source: dict[str, Any]  # the keys of `Advice` that say who ranked them
-    opinions: dict[int, Opinion]  # an agent's, by specialist
-    learned: np.ndarray | None = None  # its equally likely costs for each
+from rarediag.reports.blocks import Notes
 
 
 def main(request: Request[RecommendSettings]) -> None:
@@ -38,101 +17,12 @@ def main(request: Request[RecommendSettings]) -> None:
 
 
 def _recommend(config: RecommendSettings) -> None:
-    run = pathway_run(config)
-    takes_any = not run or Settings.read(run).learns_frontier
-    scenario, objective = scenario_of(config.env, run), asked_objective(config, run if takes_any else None)
-    if not takes_any and objective != MEAN:
-        raise UserError("alpha= and cvar= are for the planner and the frontier learners; this run keeps its objective")
-    if config.patient or not scenario.has_hazards:
-        from rarediag.commands.recommend_signs import recommend_by_signs
-
-        recommend_by_signs(config, scenario, run, objective)
-        return
-    budget = Budget(config.seconds)
-    case = Case.of(scenario, config.seen, config.signs, config.absent, config.spent)
-    chances = case.posterior
-    ranking = _by_agent(case, run, objective) if run else _by_planner(case, objective, budget)
-
-    likeliest = [d for d in np.argsort(-chances, kind="stable") if chances[d] > 0]
-    advice = Advice(
-        **ranking.source,
-        seen=scenario.names(case.seen),
-        signs=scenario.signs.named(case.present),
-        absent=scenario.signs.named(case.known & ~case.present),
-        spent=case.spent,
-        tail=objective.tail,
-        next=[_referral(case, each, objective, ranking.opinions.get(each.order[0])) for each in ranking.options],
-        diseases=[LikelyDisease(disease=scenario.diseases[d], probability=chances[d]) for d in likeliest],
-        verdict=verdict.sentence if (verdict := verdict_of(scenario)) else None,
-        notice=" ".join([*scenario.notes, words.NOT_ADVICE]),
-    )
-    folder = _write(config, advice, ranking) if config.out or config.figure else None
+    result = recommend(config)
+    folder = result.folder
     if config.as_json:
-        print(json.dumps({"format": store.FORMAT, **advice.record(), "folder": folder and str(folder)}, indent=2))
+        terminal.tell(block for block in result.description if isinstance(block, Notes))
+        print(json.dumps({"format": store.FORMAT, **result.record(), "folder": folder and str(folder)}, indent=2))
         return
-    terminal.show(next_table(advice))
-    terminal.show(likely_table(advice.diseases))
-    terminal.explain(advice.notice)
+    terminal.tell(result.description)
     if folder:
-        terminal.show_folder(folder)
-
-
-def _by_planner(case: Case, objective: Objective, budget: Budget) -> _Ranking:
-    options, proven = planned_options(case, objective, budget)
-    source = {"ranked_by": "planner", "objective": objective.name, "proven": proven}
-    if objective.is_mean and (planned := planned_next(case.scenario, case.seen)):
-        source["by_plan"] = case.ahead.specialists[options[0].order[0]] != planned
-        options.sort(key=lambda option: case.ahead.specialists[option.order[0]] != planned)
-    return _Ranking(options, source, {})
-
-
-def _by_agent(case: Case, run: Path, objective: Objective) -> _Ranking:
-    """In the agent's own order of preference, each followed by its policy."""
-    settings, (agent, own) = Settings.read(run), agent_of(run, case.scenario, objective=objective)
-    if settings.learns_frontier:
-        settings = settings.but(alpha=objective.alpha, cvar=objective.cvar)
-    policy = Translated(agent, own, case.ahead, case.history_in(own))
-    now, left = policy.translate(case.ahead.blank()), own.indices(case.ahead.specialists)
-    options = options_under(case.ahead, policy, 2 * WORK)
-    options = [options[i] for i in np.argsort(-agent.scores(now)[0, left], kind="stable")]
-    # A frontier learner weighs the risk of the whole pathway, which the cost that remains does not tell.
-    is_comparable = objective.is_mean or not settings.learns_frontier
-    better = better_option(case, options, settings.objective) if is_comparable else None
-    source = {"ranked_by": settings.label, "better": better and case.ahead.specialists[better.order[0]]}
-    if agent.is_actor:
-        opinions = [Opinion(probability=chance) for chance in agent.probabilities(now)[0, left]]
-        return _Ranking(options, source, dict(enumerate(opinions)))
-    learned = agent.learned_costs(now)[0, left]
-    opinions = [Opinion(mean=costs.mean(), std=costs.std() if len(costs) > 1 else None) for costs in learned]
-    return _Ranking(options, source, dict(enumerate(opinions)), learned)
-
-
-def _referral(case: Case, option: Option, objective: Objective, opinion: Opinion | None) -> Referral:
-    specialist, *then = names = case.ahead.names(option.order)
-    remaining = Cost.of(option.remaining, objective.tail)
-    referral = Referral(specialist=specialist, chance=option.chance, remaining=remaining, then=then, agent=opinion)
-    if not isinstance(case.scenario, FittedScenario):
-        return referral
-    order = [*case.seen, *case.scenario.indices(names)]
-    patients = support(case.scenario, order)[len(case.seen)]
-    referral = referral.but(patients=patients, supported=patients >= SUPPORTED, network_mean=remaining.mean)
-    if not has_held_out(case.scenario):
-        return referral
-    held_out = held_out_cost(case.scenario, order, len(case.seen))
-    return referral.but(chance=held_out.shares[0], remaining=Cost.of(held_out, objective.tail))
-
-
-def _write(config: RecommendSettings, advice: Advice, ranking: _Ranking) -> Path:
-    with store.new_folder(config.out, "recommend") as folder:
-        if config.figure:
-            from rarediag.reports.outcome_figures import distributions_figure
-
-            panels = {
-                row.specialist: (each.remaining, None if ranking.learned is None else ranking.learned[each.order[0]])
-                for row, each in zip(advice.next, ranking.options, strict=True)
-            }
-            title = f"After {', '.join(advice.seen)}" if advice.seen else "The first visit"
-            title += "" if advice.next[0].patients is None else " (the network's own figures)"
-            store.write(folder / "distributions.png", distributions_figure(title, panels))
-        store.write_record(folder / store.SUMMARY, advice.record())
-    return folder
+        terminal.show_folder(folder / PAGE if result.prospects else folder)

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rarediag.api.fit_report import PAGE as FIT_PAGE
+from rarediag.api.fit_report import holds_fit, publish_fit
 from rarediag.api.report import publish
 from rarediag.commands import terminal
-from rarediag.commands.fit_report import holds_fit, publish_fit
 from rarediag.commands.jobs import for_each_job
 from rarediag.config.compose import Request
 from rarediag.config.reporting import ReportSettings
@@ -32,7 +33,12 @@ def _report(config: ReportSettings) -> None:
     if not is_fit and not (source / MANIFEST).exists():
         finished_run(config.run)
     with store.holding(source) if config.out is None else store.new_folder(config.out, "report") as folder:
-        (publish_fit if is_fit else _publish)(source, folder or source)
+        (_publish_fit if is_fit else _publish)(source, folder or source)
+
+
+def _publish_fit(source: Path, folder: Path) -> None:
+    terminal.tell(publish_fit(source, folder).description)
+    terminal.show_folder(f"{folder} (open {FIT_PAGE})")
 
 
 def _publish(source: Path, folder: Path) -> None:

@@ -1,27 +1,10 @@
 """`rarediag solve`: the best policy, beside simpler ones and on the mean–variance frontier."""
 
-from pathlib import Path
-from typing import Any
-
-from rarediag.api.inputs import env_keys, scenario_of
+from rarediag.api.solve import solve
 from rarediag.commands import terminal
 from rarediag.commands.jobs import for_each_job
-from rarediag.commands.showing import show_policy
-from rarediag.commands.solve_benchmark import solve_benchmark
 from rarediag.config.commands import SolveSettings
 from rarediag.config.compose import Request
-from rarediag.evaluation.assessment import FrontierSize, Solution
-from rarediag.evaluation.log_evidence import verdict_of
-from rarediag.evaluation.objective import MEAN, Objective
-from rarediag.evaluation.outcomes import Outcomes
-from rarediag.files import store
-from rarediag.model.benchmarks import BENCHMARKS
-from rarediag.planning.budget import Budget
-from rarediag.planning.plan import Frontier, Plan
-from rarediag.planning.yardstick import Yardstick
-from rarediag.reports import tables, words
-
-SIDE_SHARE = 0.1  # of `seconds`, for each search but the one asked for
 
 
 def main(request: Request[SolveSettings]) -> None:
@@ -29,83 +12,5 @@ def main(request: Request[SolveSettings]) -> None:
 
 
 def _solve(config: SolveSettings) -> None:
-    if config.env.name in BENCHMARKS:
-        return solve_benchmark(config)
-    objective, scenario = Objective.chosen(config.alpha, config.cvar), scenario_of(config.env)
-    planned = verdict.first if objective.is_mean and (verdict := verdict_of(scenario)) else []
-    first, yardstick = scenario.indices(config.first or planned), Yardstick(scenario)
-    with store.new_folder(config.out, "solve") as folder:
-        plan, frontier = _search(yardstick, objective, first, config.seconds)
-        solution = Solution(
-            **dict(yardstick.assess(plan.policy, objective, objective.tail)),
-            proven=plan.proven,
-            lower_bound=yardstick.planner.lower_bound(plan, objective),
-            first=scenario.names(first),
-            frontier=FrontierSize(points=len(frontier.points), complete=frontier.complete),
-        )
-        columns = _frontier_columns(yardstick, frontier)
-        # This comes before the figures, which take as long as all the rest.
-        show_policy("Best {}" if plan.proven else "Best {} found", scenario, plan.policy, solution, folder)
-        _print(solution, columns, env_keys(config.env))
-
-        store.write_record(folder / store.CONFIG, config.plain())
-        store.write_table(folder / "frontier.csv", columns)
-        store.write_table(folder / "diseases.csv", yardstick.by_disease(plan.policy))
-        subject = tables.subject(config.env.name, solution.record())
-        _draw(folder, subject, frontier, _shown(yardstick, plan, objective))
-        store.write_record(folder / store.SUMMARY, solution.record())
-    terminal.show_folder(folder)
-
-
-def _search(yardstick: Yardstick, objective: Objective, first: list[int], seconds: float) -> tuple[Plan, Frontier]:
-    """The plan asked for and the frontier. The yardstick gets the best free plans that these searches found."""
-    planner, side = yardstick.planner, seconds * SIDE_SHARE
-    asked = planner.solve(objective, first, Budget(seconds))
-    hints = [asked[1].order]
-    plans = {} if first else {objective: asked}
-    for other in dict.fromkeys([objective, MEAN]):
-        if other not in plans:
-            plans[other] = planner.solve(other, (), Budget(side if plans else 3 * side), hints)
-            hints.append(plans[other][1].order)
-    frontier = planner.frontier(Budget(2 * side), hints, [asked[0], *(plan for plan, _ in plans.values())])
-
-    # A search that ran out of time can be beaten by what another has found since.
-    found = [*frontier.points, *(plan for pair in (asked, *plans.values()) for plan in pair)]
-    for other, pair in plans.items():
-        yardstick.plans[other] = planner.improved(pair, other, found)
-    return asked[0] if first else yardstick.optimum(objective), frontier
-
-
-def _shown(yardstick: Yardstick, plan: Plan, objective: Objective) -> dict[str, Outcomes]:
-    shown = {"the plan": yardstick.outcomes(plan.policy)}
-    if not yardstick.planner.orders_suffice(objective):
-        shown["best order"] = yardstick.outcomes(yardstick.best_order(objective).policy)
-    shown |= {name.replace("_", " "): outcomes for name, (_, outcomes) in yardstick.heuristics.items()}
-    return shown | {"wandering": yardstick.wandering}
-
-
-def _draw(folder: Path, subject: str, frontier: Frontier, policies: dict[str, Outcomes]) -> None:
-    from rarediag.reports.outcome_figures import diagnosed_figure, frontier_figure
-
-    marks = {name: [(outcomes.cost.mean, outcomes.cost.variance)] for name, outcomes in policies.items()}
-    shares = {name: outcomes.by_consultation for name, outcomes in policies.items()}
-    store.write_table(folder / "diagnosed.csv", tables.diagnosed_columns(shares))
-    store.write(folder / "frontier.png", frontier_figure(f"Mean and variance on {subject}", frontier, marks))
-    store.write(folder / "diagnosed.png", diagnosed_figure(f"Patients diagnosed on {subject}", shares))
-
-
-def _frontier_columns(yardstick: Yardstick, frontier: Frontier) -> dict[str, list[Any]]:
-    best = frontier.points[0].cost
-    rows = [
-        point.cost.described()
-        | {"dominated": best.dominates(point.cost), "order": " > ".join(yardstick.scenario.names(point.order))}
-        for point in frontier.points
-    ]
-    return {key: [row[key] for row in rows] for key in rows[0]}
-
-
-def _print(solution: Solution, frontier: dict[str, list[Any]], env: str) -> None:
-    free = {"with a free opening": solution.optimum} if solution.first else {}
-    terminal.show(tables.comparison(solution, "the plan", free))
-    terminal.explain(words.proof(solution), *words.worth_of_news(solution), *words.cautions(solution, env))
-    terminal.show(tables.frontier_table(frontier, solution).about(solution))
+    result = solve(config, writes=True, announce=terminal.tell)
+    terminal.show_folder(result.folder)

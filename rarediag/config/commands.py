@@ -12,6 +12,7 @@ from rarediag.config.ranges import (
     POSITIVE,
     SHARE,
     TEXT,
+    TEXT_OR_DICT,
     WRAPPERS,
     list_of,
     one_of,
@@ -110,7 +111,9 @@ class FitSettings(Keys):
     dates: str | None = key(None, f"{_DATES.wanted}, where the dates do not tell", _DATES)
     undated: str | None = key(None, "ignore undated diagnoses, or drop their patients", one_of("ignore", "drop"))
     accept: list[str] = key([], f"doubts at which fit should not stop: {', '.join(_DOUBTS)}", _SOME_DOUBTS)
-    groups: str | None = key(None, "count several as one: '{imaging: [radiology, ultrasound]}', or a YAML file", TEXT)
+    groups: str | None = key(
+        None, "count several as one: '{imaging: [radiology, ultrasound]}', or a YAML file", TEXT_OR_DICT
+    )
     exclude: list[str] = key([], "specialists who are no referral; a diagnosis that they record still counts", NAMES)
     top: int | None = key(None, "keep only this many of the commonest specialists", whole(1, 62))
     covariates: list[str] | None = key(

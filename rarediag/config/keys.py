@@ -106,5 +106,11 @@ class Keys(BaseModel):
         if error["type"] == "value_error":
             return str(error["ctx"]["error"])
         if error["type"] == "range":
-            return f"{name} must be {error['msg']}, not {typed(error['input'])}"
+            return f"{name} must be {error['msg']}, not {_shown(error['input'])}"
         return unknown("key", name, cls.declared())
+
+
+def _shown(value: Any) -> str:
+    """An object that no command line can give is only named: it might be a table of patients."""
+    is_typed = value is None or isinstance(value, str | int | float | list | dict)
+    return typed(value) if is_typed else f"a {type(value).__name__}"

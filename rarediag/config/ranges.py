@@ -1,5 +1,6 @@
 """What a key may hold: a schema for pydantic, and the words for it that a refusal uses."""
 
+import json
 import os
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -51,11 +52,16 @@ def word_or_pattern(words: Range, example: str) -> Range:
 
 
 def list_of(item: Range, wanted: str, fewest: int = 0, spelling: Spelling = "hydra") -> Range:
-    return Range(wanted, schemas.list_schema(item.schema, min_length=fewest), spelling)
+    """A set is refused, since it has no order."""
+    return Range(wanted, schemas.list_schema(item.schema, min_length=fewest, strict=True), spelling)
 
 
 def _as_text(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _as_yaml(value: Any) -> Any:
+    return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict) else value
 
 
 _TEXT = schemas.no_info_before_validator_function(_as_text, schemas.str_schema(coerce_numbers_to_str=True))
@@ -64,6 +70,7 @@ SWITCH = Range("true or false", schemas.bool_schema(strict=True))
 WORD = Range("text", _TEXT)
 TEXT = Range("text", _TEXT, "text")
 PATH = Range("text", _TEXT, "path")
+TEXT_OR_DICT = Range("text", schemas.no_info_before_validator_function(_as_yaml, _TEXT), "text")
 NAMES = list_of(TEXT, "a list of names", spelling="names")
 ONE_OR_MORE_NAMES = Range(
     "a name, or a list of names",

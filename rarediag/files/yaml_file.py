@@ -202,8 +202,10 @@ def _refuse(node: Node, problem: str) -> NoReturn:
 @contextmanager
 def _uncollected() -> Iterator[None]:
     """Collections over a million new nodes would triple the time."""
+    was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        gc.enable()
+        if was_enabled:
+            gc.enable()

@@ -11,10 +11,10 @@ import pyarrow.csv
 from common import command, run_parts, table
 from log_designs import GAIN, NO_GAIN, Clinic
 
+from rarediag.api.fit import fitted
 from rarediag.cohort.recovery import parameter_errors
 from rarediag.cohort.results import Fit, Interval
 from rarediag.cohort.simulation import sampled_blocks, simulate, write_log
-from rarediag.commands.fit import fitted
 from rarediag.config.commands import Columns, FitSettings
 from rarediag.evaluation.evaluate import evaluate
 from rarediag.evaluation.objective import MEAN

@@ -53,11 +53,11 @@ def test_help_lists_the_keys():
     assert inspect.signature(echo).parameters["env"].default == "doctors5"
 
 
-def test_a_result_is_its_summary_with_the_rest_beside_it(tmp_path):
+def test_a_result_is_its_summary_with_the_rest_beside_it():
     result = Counted(names=list("abcd"), folder=Path("out"), tables=Tables(costs={"name": ["=a", "b"], "mean": [1, 2]}))
     assert result.record() == {"share": 1 / 3, "names": list("abcd")}
     assert repr(result) == str(result) == "Counted(share=0.333333, names=['a', 'b', 'c', …], folder='out')"
-    assert os.fspath(result) == "out"
+    assert os.fspath(result) == str(Path.cwd() / "out")
     assert pickle.loads(pickle.dumps(result)).tables.costs.to_dict("list") == {"name": ["=a", "b"], "mean": [1, 2]}
     with pytest.raises(AttributeError, match="did you mean 'costs'"):
         _ = result.tables.cost

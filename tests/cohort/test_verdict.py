@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from rarediag.api.fit import fitted
 from rarediag.cohort.description import kaplan_meier
 from rarediag.cohort.stand_ins import StandIns, with_intercept
-from rarediag.commands.fit import fitted
 from rarediag.config.commands import FitSettings
 from rarediag.errors import UserError
 

@@ -1,10 +1,9 @@
-"""`rarediag recommend` on a scenario of real diseases."""
+"""`recommend` on a scenario of real diseases."""
 
-import json
 from pathlib import Path
 
 from rarediag.api.inputs import agent_of
-from rarediag.commands import terminal
+from rarediag.api.recommended import PAGE, Recommended
 from rarediag.config.commands import RecommendSettings
 from rarediag.errors import UserError
 from rarediag.evaluation.assessment import Advice, Prospects
@@ -17,22 +16,24 @@ from rarediag.model.phenotypes.scenario import PhenotypeScenario
 from rarediag.model.translation import Translated
 from rarediag.planning import shortlist
 from rarediag.reports import shortlist_tables, words
+from rarediag.reports.blocks import Block, Notes, Text
 from rarediag.runs.folder import Settings
 
-PAGE = "patient.html"
+_NO_RISK = "On this scenario alpha= and cvar= do not change the planner's ranking."
 
 
-def recommend_by_signs(config: RecommendSettings, scenario: Scenario, run: Path | None, objective: Objective) -> Advice:
+def recommend_by_signs(
+    config: RecommendSettings, scenario: Scenario, run: Path | None, objective: Objective
+) -> Recommended:
     if not isinstance(scenario, PhenotypeScenario):
         raise UserError(
             "patient= needs a scenario of real diseases; make one with `rarediag build`, and give it as env="
         )
     findings = _findings(config, scenario)
-    if not (run or objective.is_mean):
-        terminal.note("On this scenario alpha= and cvar= do not change the planner's ranking.")
     patient = OnePatient(scenario, scenario.indices(config.seen), findings.present, findings.absent)
     options = _options(patient, run, objective)
     prospects = shortlist.prospects(patient, options)
+    passed_over = [f"Passed over: {reason}." for reason in findings.unknown]
     advice = Advice(
         ranked_by=Settings.read(run).label if run else "planner",
         objective=None if run else "expected findings",
@@ -40,7 +41,7 @@ def recommend_by_signs(config: RecommendSettings, scenario: Scenario, run: Path 
         seen=scenario.names(patient.seen),
         signs=[scenario.terms.names[term] for term in patient.presenting],
         absent=[scenario.terms.names[term] for term in patient.absent],
-        passed_over=[f"Passed over: {reason}." for reason in findings.unknown],
+        passed_over=passed_over,
         spent=config.spent,
         tail=objective.tail,
         prospects=prospects,
@@ -49,13 +50,8 @@ def recommend_by_signs(config: RecommendSettings, scenario: Scenario, run: Path 
         notice=" ".join([*scenario.notes, words.NOT_ADVICE]),
     )
     folder = _write(config, advice, prospects, options) if config.out or config.figure else None
-    for line in advice.passed_over or []:
-        terminal.note(line)
-    if config.as_json:
-        print(json.dumps({"format": store.FORMAT, **advice.record(), "folder": folder and str(folder)}, indent=2))
-    else:
-        _print(advice, prospects, folder)
-    return advice
+    unheeded = [] if run or objective.is_mean else [_NO_RISK]
+    return Recommended.of(advice, [Notes([*unheeded, *passed_over]), *_described(advice, prospects)], folder)
 
 
 def _findings(config: RecommendSettings, scenario: PhenotypeScenario) -> Findings:
@@ -112,12 +108,11 @@ def _write(config: RecommendSettings, advice: Advice, prospects: Prospects, opti
     return folder
 
 
-def _print(advice: Advice, prospects: Prospects, folder: Path | None) -> None:
-    terminal.say(*shortlist_tables.findings(advice))
-    terminal.show(shortlist_tables.shortlist_table(advice, prospects))
-    terminal.explain(shortlist_tables.outlook(advice, prospects))
-    if advice.next:
-        terminal.show(shortlist_tables.next_table(advice))
-    terminal.explain(advice.notice)
-    if folder:
-        terminal.show_folder(folder / PAGE)
+def _described(advice: Advice, prospects: Prospects) -> list[Block]:
+    return [
+        Text(shortlist_tables.findings(advice)),
+        shortlist_tables.shortlist_table(advice, prospects),
+        Text([shortlist_tables.outlook(advice, prospects)]),
+        *([shortlist_tables.next_table(advice)] if advice.next else []),
+        Text([advice.notice]),
+    ]

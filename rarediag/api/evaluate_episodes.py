@@ -1,16 +1,17 @@
-"""`rarediag evaluate` outside scenarios: the rewards of sampled episodes."""
+"""`evaluate` outside scenarios: the rewards of sampled episodes."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from rarediag.commands import terminal
+from rarediag.agents.global_state import undisturbed
+from rarediag.api.returned import Returned, Tables, folder_if, save
 from rarediag.config.commands import EvaluateSettings
 from rarediag.errors import UserError
 from rarediag.evaluation import rewards
+from rarediag.evaluation.assessment import Result, optional
 from rarediag.evaluation.objective import Objective
-from rarediag.files import store
+from rarediag.reports.blocks import Block, Text
 from rarediag.reports.reward_table import GAVE_UP, reward_table
 from rarediag.reports.tables import number
 from rarediag.runs.folder import Settings
@@ -22,26 +23,63 @@ from rarediag.runs.tasks.task import Task
 DEFAULT_EPISODES = 1000
 
 
-def evaluate_episodes(config: EvaluateSettings, run: Path, objective: Objective) -> None:
-    agent, own = load_run(run, objective, config.trust)
+class Figures(Result):
+    mean: float
+    variance: float
+    std: float
+    cvar: float
+    p1: float
+    p5: float
+    p10: float
+    p25: float
+    p50: float
+    p75: float
+    p90: float
+
+
+class Reward(Figures):
+    errors: Figures  # the standard error of each
+    episodes: int
+    tail: float  # the worst share of which `cvar` is the mean
+
+
+class EvaluatedEpisodes(Returned):
+    """Its table is `episodes`."""
+
+    HEADLINE = ("reward.mean", "reward.std", "reward.cvar", "reward.episodes")
+
+    reward: Reward
+    score: float
+    gave_up: bool | None = optional()
+
+
+def evaluate_episodes(config: EvaluateSettings, run: Path, objective: Objective, writes: bool) -> EvaluatedEpisodes:
+    with undisturbed():
+        agent, own = load_run(run, objective, config.trust)
     task = _changed(own, config)
     samples = config.stochastic and hasattr(agent.policy, "probabilities")
-    with store.new_folder(config.out, "evaluate") as folder:
+    with folder_if(writes, config.out, "evaluate") as folder:
         totals = task.play(agent, config.episodes or DEFAULT_EPISODES, np.random.default_rng(config.seed), samples)
         reward = rewards.described(totals, objective.tail)
-        summary: dict[str, Any] = {"reward": reward, "score": rewards.score(reward, objective)}
+        score, gave_up = rewards.score(reward, objective), None
         if isinstance(task, GymTask) and task is own:  # in a changed world it may fail for all that it tries
             acts_for = objective if task.algorithm.learns_frontier else task.settings.objective
-            summary["gave_up"] = task.gave_up(totals, acts_for, read_summary(run)["training_return"])
-        store.write_record(folder / store.CONFIG, config.plain())
-        store.write_table(folder / "episodes.csv", {"reward": totals})
-        store.write_record(folder / store.SUMMARY, summary)
-    terminal.show(reward_table(task.settings.env_label, summary["reward"]))
-    if objective.alpha:
-        terminal.explain(f"With the penalty of {objective.alpha:g}·std it scores {number(summary['score'])}.")
-    if summary.get("gave_up"):
-        terminal.explain(GAVE_UP)
-    terminal.show_folder(folder)
+            gave_up = task.gave_up(totals, acts_for, read_summary(run)["training_return"])
+        description: list[Block] = [reward_table(task.settings.env_label, reward)]
+        if objective.alpha:
+            description.append(Text([f"With the penalty of {objective.alpha:g}·std it scores {number(score)}."]))
+        if gave_up:
+            description.append(Text([GAVE_UP]))
+        evaluated = EvaluatedEpisodes(
+            reward=Reward(**reward),
+            score=score,
+            gave_up=gave_up,
+            folder=folder,
+            tables=Tables(episodes={"reward": totals}),
+            description=description,
+        )
+        save(evaluated, config)
+    return evaluated
 
 
 def _changed(task: Task, config: EvaluateSettings) -> Task:
