@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rarediag.config.common import CVAR, Arguments, Env, EnvOfRun, alpha_key, out_key, seed_key
+from rarediag.config.common import CVAR, OUT_IF_ASKED, Arguments, Env, EnvOfRun, alpha_key, out_key, seed_key
 from rarediag.config.keys import Keys, key, section
 from rarediag.config.ranges import (
     AMOUNT,
@@ -34,7 +34,7 @@ class SolveSettings(Keys):
     cvar: float | None = CVAR
     first: list[str] = key([], "the opening referrals, if they are fixed; on a fitted folder, its own", NAMES)
     seconds: float = key(8.0, "the time to search, after which the best policy found is returned unproven")
-    out: str | None = out_key()
+    out: str | None = OUT_IF_ASKED
 
 
 class EvaluatedEnv(EnvOfRun):
@@ -53,7 +53,7 @@ class EvaluateSettings(Keys):
     episodes: int | None = key(None, "to sample outside scenarios; by default 1,000", whole(2, 1_000_000))
     seed: int = seed_key("of those episodes")
     trust: bool = key(False, "true imports the modules that the run's env.id and env.wrappers name")
-    out: str | None = out_key()
+    out: str | None = OUT_IF_ASKED
 
 
 class RecommendSettings(Keys):

@@ -11,6 +11,7 @@ from rarediag.nested import unflatten
 DEFAULT_SCENARIO = "doctors10"
 
 DRAW = key(None, "in place of the file's", one_of("per_visit", "once"))
+OUT_IF_ASKED = key(None, "by default a new folder under outputs/; from Python, none", TEXT)
 CVAR = key(None, "or by the mean cost of this worst share of patients, such as 0.1", POSITIVE_SHARE)
 
 

@@ -122,9 +122,9 @@ def _referred(
         branch = Branch(
             found=signs.named(asked & found),
             absent=signs.named(asked & ~found),
-            spent=(history.spent[rows[0]], history.spent[rows[-1]]) if len(runs) > 1 else None,
+            spent=(history.spent.item(rows[0]), history.spent.item(rows[-1])) if len(runs) > 1 else None,
             share=share,
-            diseases=[(scenario.diseases[d], own[d] / share) for d in leading if own[d] > 0],
+            diseases=[(scenario.diseases[d], own.item(d) / share) for d in leading if own[d] > 0],
             specialist=scenario.specialists[specialist[0]],
             chance=float(own @ diagnosed) / (share or 1),
             goes_on=float(own @ missed),

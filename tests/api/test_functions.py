@@ -2,7 +2,9 @@
 
 import json
 import os
+import pickle
 import random
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -177,3 +179,11 @@ main()
     Path("program.py").write_text(f"RUN = {str(STORED / 'format1/qlearning')!r}{script}")
     printed = subprocess.run([sys.executable, "program.py"], capture_output=True, text=True, check=False)
     assert printed.stdout == "True set()\nqlearning ['own']\n", printed.stderr
+
+
+def test_the_examples_of_the_docs_run():
+    page = (Path(__file__).parents[2] / "docs/python.md").read_text(encoding="utf-8")
+    names = {}
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert names["reverse"].regret >= 0
+    assert pickle.loads(pickle.dumps(names["log"])).tables.visits.patient.nunique() == 5000
