@@ -27,7 +27,7 @@ LAYERS = [
     "config",
     "files",
 ]
-COMPOSING = {"commands", "api", "config", "algorithms"}
+COMPOSING = {"api", "config", "algorithms"}
 ONLY_IN = {"hydra": COMPOSING, "omegaconf": COMPOSING, "rich": {"commands"}, "torch": {"agents", "runs"}}
 
 

@@ -45,6 +45,9 @@ def draw_curves(folder: Path, curves: Any, summary: dict[str, Any], into: Path |
 @contextmanager
 def on_signals(stop: Callable[[], None]) -> Iterator[None]:
     """A first Ctrl-C or SIGTERM calls `stop`, and a second one interrupts at once."""
+    if threading.current_thread() is not threading.main_thread():  # where Python sends no signal
+        yield
+        return
 
     def handle(*_: Any) -> None:
         for number in _SIGNALS:

@@ -6,29 +6,36 @@ from functools import wraps
 from inspect import Parameter, Signature, getdoc, signature
 from typing import Any, Concatenate, TypeVar
 
+from rarediag import plugins
+from rarediag.config.compose import Request
 from rarediag.config.keys import Keys, range_of
 from rarediag.errors import UserError, one_line
 
-Settings = TypeVar("Settings", bound=Keys)
+Settings = TypeVar("Settings")
 Answer = TypeVar("Answer")
 
 
-def takes(keys: type[Settings]) -> Callable[[Callable[Concatenate[Settings, ...], Answer]], Callable[..., Answer]]:
+def takes(
+    keys: type[Keys], composed: Callable[..., Any] | None = None
+) -> Callable[[Callable[Concatenate[Settings, ...], Answer]], Callable[..., Answer]]:
     """A program passes the keys, as in `solve(cvar=0.1)`.
 
     A command passes the settings that it has composed. Its keywords, such as what shows progress, then go to the
-    function as they are.
+    function as they are. `composed` makes a request of the keys, for a function that can sweep them.
     """
 
     def decorate(function: Callable[Concatenate[Settings, ...], Answer]) -> Callable[..., Answer]:
         @wraps(function)
         def call(*settings: Any, **given: Any) -> Answer:
-            if settings and isinstance(settings[0], keys):
+            if settings and isinstance(settings[0], Keys | Request):
                 return function(*settings, **given)
             if settings:
                 raise UserError(f"settings are written key=value, and help(rarediag.{function.__name__}) lists them")
             try:
-                return function(keys.of(_with_lists(keys, plain(given))))
+                with plugins.using(given.pop("config_dir", None)):
+                    values = _with_lists(keys, plain(given))
+                    asked: Any = composed(keys, values) if composed else keys.of(values)
+                    return function(asked)
             except OSError as error:  # such as a file that is not there
                 raise UserError(one_line(error)) from error
 
@@ -61,6 +68,7 @@ def _help(keys: type[Keys]) -> Iterator[str]:
     for name, field in declared.items():
         remark = ": ".join(filter(None, [range_of(field).choices, field.description]))
         yield f"    {name}={field.default!r}" + (f"  # {remark}" if remark else "")
+    yield "    config_dir=None  # a folder of your own algorithms and presets"
     if dotted := next((name for name in declared if "." in name), None):
         outer, _, inner = dotted.partition(".")
         yield f"\nA key with a dot is written **{{{dotted!r}: …}} or {outer}={{{inner!r}: …}}."

@@ -11,9 +11,11 @@ from rarediag.errors import UserError, one_line
 from rarediag.evaluation.objective import Objective
 from rarediag.model import Scenario
 from rarediag.model.files import load_scenario, stored_form
-from rarediag.runs.folder import Settings
+from rarediag.runs.continuing import start_file
+from rarediag.runs.folder import START, Copies, Settings
 from rarediag.runs.integrity import check_old_scenario
 from rarediag.runs.tasks import make_task
+from rarediag.runs.tasks.task import Task
 
 Source = tuple[str, str | None]  # env= and env.draw=
 
@@ -22,29 +24,36 @@ Source = tuple[str, str | None]  # env= and env.draw=
 class Prepared:
     jobs: list[Settings]
     scenarios: dict[Source, Scenario]
+    starts: dict[str, bytes]  # by init=
     omissions: list[str]  # sentences on what an algorithm has no use for
 
     def scenario_of(self, job: Settings) -> Scenario | None:
         return self.scenarios.get(_source(job))
 
-    def scenario_file(self, job: Settings) -> tuple[str, bytes] | None:
-        return self._files.get(_source(job))
+    def copies(self, job: Settings) -> Copies:
+        return self._scenario_files.get(_source(job), {}) | ({START: self.starts[job.init]} if job.init else {})
 
     @cached_property
-    def _files(self) -> dict[Source, tuple[str, bytes]]:
-        return {source: stored_form(scenario) for source, scenario in self.scenarios.items()}
+    def _scenario_files(self) -> dict[Source, Copies]:
+        return {source: dict([stored_form(scenario)]) for source, scenario in self.scenarios.items()}
 
 
 def prepare(asked: Sequence[RunKeys]) -> Prepared:
     fitting = [job for job in asked if job.kind == "gym" or not job.algorithm.is_continuous] or asked
     scenarios = _scenarios(fitting)
     jobs = [_with_steps(_of_one_run(job), scenarios.get(_source(job))) for job in fitting]
-    for job in {job.model_dump_json(include={"env", "algo"}): job for job in jobs}.values():
-        _check_algorithm(job, scenarios.get(_source(job)))
+    starts = {}
+    for job in {job.model_dump_json(include={"env", "algo", "init"}): job for job in jobs}.values():
+        scenario = scenarios.get(_source(job))
+        task = make_task(job, scenario)  # refuses an algorithm that does not fit the environment
+        if not job.algorithm.is_shipped:
+            _check_plugin(task)
+        if job.init:
+            starts[job.init] = start_file(job.init, task, scenario)
     for job in jobs:
         if not (job.algorithm.is_tabular or job.algorithm.learns_frontier):
             usable_steps(job.steps, job.n_envs, job.algo.model_dump())
-    return Prepared(jobs, scenarios, _omissions(asked, fitting))
+    return Prepared(jobs, scenarios, starts, _omissions(asked, fitting))
 
 
 def _source(job: RunKeys) -> Source:
@@ -61,7 +70,7 @@ def _scenarios(jobs: Sequence[RunKeys]) -> dict[Source, Scenario]:
 
 def _of_one_run(asked: RunKeys) -> Settings:
     """Less what its algorithm ignores. Where CVaR is an action rule, cvar= is short for algo.risk=cvar algo.eta=."""
-    settings = Settings.model_construct(**{key: getattr(asked, key) for key in Settings.model_fields})
+    settings = Settings.model_construct(**{key: value for key, value in asked if key in Settings.model_fields})
     algorithm = asked.algorithm
     if not algorithm.uses_alpha:
         settings = settings.but(alpha=0.0)
@@ -80,18 +89,14 @@ def _with_steps(job: Settings, scenario: Scenario | None) -> Settings:
     return job.but(steps=job.steps or job.algorithm.default_steps(job.kind, *size))
 
 
-def _check_algorithm(job: Settings, scenario: Scenario | None) -> None:
-    """That it fits the environment and, if it is the user's, that its class fits its YAML file."""
-    task = make_task(job, scenario)
-    if job.algorithm.is_shipped:
-        return
-    agent_class(job.algorithm)
+def _check_plugin(task: Task) -> None:
+    """That the user's class can be imported, and takes the keys of its YAML file."""
+    algorithm = task.algorithm
+    agent_class(algorithm)
     try:
         task.new_agent()
     except (TypeError, AttributeError) as error:
-        raise UserError(
-            f"cannot build {job.algorithm.agent} from algo/{job.algo.name}.yaml: {one_line(error)}"
-        ) from None
+        raise UserError(f"cannot build {algorithm.agent} from algo/{algorithm.name}.yaml: {one_line(error)}") from None
 
 
 def _omissions(asked: Sequence[RunKeys], fitting: Sequence[RunKeys]) -> list[str]:

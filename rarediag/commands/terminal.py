@@ -107,10 +107,6 @@ def _parts(table: Table, room: int) -> list[dict[int, int]]:
     return parts
 
 
-def show_order(title: str, names: Iterable[str]) -> None:
-    say(f"{title}: {' → '.join(names)}")
-
-
 def explain(*sentences: str) -> None:
     """Sentences that follow a table."""
     if sentences:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from rarediag.algorithms import algorithm_names, describe_algorithm
 from rarediag.config import SETTINGS, overrides
 from rarediag.config.hyperparameters import DEFAULT_ALGORITHM
+from rarediag.config.inheriting import inherited
 from rarediag.config.keys import Keys, range_of
 from rarediag.config.ranges import Spelling
 from rarediag.config.training import RunKeys
@@ -53,7 +54,7 @@ def request(command: str, arguments: list[str], multirun: bool) -> Request[Any]:
 
 def request_from(keys: type[Run], keywords: dict[str, Any]) -> TrainRequest[Run]:
     """From a program's keywords, where a list or a range of values sweeps them."""
-    values = {key: overrides.plain(value) for key, value in flatten(keywords).items()}
+    values = flatten(keywords)
     name = values.pop("experiment", None)
     for_hydra = [f"{key}={typed(values.pop(key))}" for key in list(values) if overrides.is_hydras(key)]
     swept = {key: values[key] for key in values if _is_swept(key, values[key])}
@@ -81,20 +82,26 @@ def _training(keys: type[Run], given: Grid, name: str | None, for_hydra: list[st
     lines = [[*preset.swept, *shlex.split(line)] for line in preset.variants] if is_composed else [[]]
     grids = [_grid(keys, overrides.split(line)[0], may_sweep=True) | given for line in lines]
 
-    planned, known = [], {"experiment", *keys.declared()}
+    planned, known, set_keys = [], {"experiment", *keys.declared()}, set()
     for chosen in _expanded(grids):
         algorithm = describe_algorithm(str(chosen["algo"])).name if "algo" in chosen else None
         base = flatten(preset.values(algorithm)) if is_composed else {}
-        algorithm = algorithm or str(base.get("algo", DEFAULT_ALGORITHM))
+        init = (base | chosen).get("init") if "init" in known else None
+        kept = inherited(str(init), base | chosen) if init else {}
+        algorithm = str((kept | base | chosen).get("algo", DEFAULT_ALGORITHM))
         own = {f"algo.{key}" for key in describe_algorithm(algorithm).settings}
         known |= own
-        # In a sweep over algorithms, a hyperparameter goes to those that have it.
-        planned.append((base, {key: chosen[key] for key in chosen if key in own or not key.startswith("algo.")}))
+        set_keys |= base.keys() | chosen.keys()
+        planned.append((_escaped(_for_algorithm(kept, own)) | base, _for_algorithm(chosen, own)))
     if strays := sorted(key for key in given.keys() - known if not key.startswith(_ARGUMENTS)):
         raise UserError(unknown("key", strays[0], sorted(known)))
     jobs = [_settings(keys, base, chosen) for base, chosen in planned]
-    set_keys = frozenset(key for pair in planned for values in pair for key in values)
-    return TrainRequest(jobs, sweeps or len(jobs) > 1, preset, set_keys)
+    return TrainRequest(jobs, sweeps or len(jobs) > 1, preset, frozenset(set_keys))
+
+
+def _for_algorithm(values: dict[str, Any], own: set[str]) -> dict[str, Any]:
+    """In a sweep over algorithms, a hyperparameter goes to those that have it."""
+    return {key: value for key, value in values.items() if key in own or not key.startswith("algo.")}
 
 
 def _grid(keys: type[Keys], texts: dict[str, str], may_sweep: bool) -> Grid:
@@ -132,6 +139,8 @@ def _settings(keys: type[Job], base: dict[str, Any], chosen: dict[str, Any]) -> 
 
 
 def _escaped(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _escaped(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(_escaped, value))
     return value.replace("${", r"\${") if isinstance(value, str) else value

@@ -1,6 +1,5 @@
 """Read `key=value` arguments. Values follow Hydra's grammar, but paths, names and patterns are taken as typed."""
 
-import os
 import re
 from itertools import islice
 from pathlib import Path
@@ -36,15 +35,6 @@ def split(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
 
 def is_hydras(key: str) -> bool:
     return key.startswith(_HYDRA_KEYS)
-
-
-def plain(value: Any) -> Any:
-    """A program's value as the command line would give it."""
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if isinstance(value, list | tuple | range):
-        return [plain(item) for item in islice(value, MAX_JOBS + 1)]
-    return value.tolist() if hasattr(value, "tolist") else value  # NumPy's
 
 
 def choices(key: str, text: str, spelling: Spelling, may_sweep: bool) -> list[Any]:

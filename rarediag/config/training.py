@@ -78,7 +78,11 @@ class RunKeys(Keys):
         return self
 
 
-class TrainSettings(RunKeys):
+class TrainingKeys(RunKeys):
+    init: str | None = key(None, "a finished run to train on from; it also sets the keys that are not given", PATH)
+
+
+class TrainSettings(TrainingKeys):
     tensorboard: bool = key(False, "true also logs to tensorboard/ in the run's folder")
     out: str | None = out_key("by default a new folder under outputs/; name an earlier one to resume it")
 

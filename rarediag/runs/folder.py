@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rarediag.algorithms import Algorithm, risk_parameter, shipped_algorithm, shipped_names
-from rarediag.config.training import RunKeys
+from rarediag.config.training import RunKeys, TrainingKeys
 from rarediag.errors import DamagedFile, UserError
 from rarediag.evaluation.objective import Objective
 from rarediag.files import store
@@ -22,14 +22,17 @@ CURVES = "curves.csv"
 PROGRESS = "progress.csv"
 FIGURE = "curves.png"
 POLICY = "policy.safetensors"
+START = "init.safetensors"  # the policy that init= names
 CHECKPOINT = "checkpoint.safetensors"
 VERSIONS = "versions.json"
 MANIFEST = "sweep.json"  # marks the folder of a sweep
 WINDOW = "evaluation.window"
 _PLUGIN = "plugin"
 
+Copies = dict[str, bytes]  # of what a run starts from, by their names in its folder
 
-class Settings(RunKeys):
+
+class Settings(TrainingKeys):
     """A run's settings as they are stored, and what follows from them."""
 
     if TYPE_CHECKING:
@@ -81,9 +84,7 @@ class Settings(RunKeys):
     @property
     def recipe(self) -> "Recipe":
         """Of its Gymnasium environment."""
-        from rarediag.envs.making import Recipe
-
-        return Recipe(self.env_label, self.env.kwargs.plain(), self.env.wrappers)
+        return recipe_of(self)
 
     @property
     def objective(self) -> Objective:
@@ -124,37 +125,54 @@ def _stored_algorithm(name: str, description: str) -> Algorithm:
     return Algorithm(**plugin | {"name": name})
 
 
+def recipe_of(settings: RunKeys) -> "Recipe":
+    from rarediag.envs.making import Recipe
+
+    return Recipe(settings.env_label, settings.env.kwargs.plain(), settings.env.wrappers)
+
+
 def is_finished(folder: Path) -> bool:
     """The summary is written last."""
     return (folder / store.SUMMARY).exists()
 
 
-def bind(folder: Path, settings: Settings, scenario_file: tuple[str, bytes] | None) -> None:
+def bind(folder: Path, settings: Settings, copies: Copies) -> None:
     """Make `folder` the home of this run, unless it is already. One that holds anything else is refused."""
-    files = {scenario_file[0]: store.checksum(scenario_file[1])} if scenario_file else {}
     if (folder / store.CONFIG).exists():
         refuse_changes(folder, [Settings.read(folder).flat()], [settings.flat()])
-    else:
-        store.require_empty(folder)
-        store.write_record(folder / store.CONFIG, settings.record() | {"files": files})
-    if scenario_file and not _holds_scenario(folder, *scenario_file):
-        raise UserError(
-            f"env: {settings.env.name} has changed since {folder} was started; give another out= "
-            "(if it has not, the copy there is damaged: delete that)"
-        )
+        require_copies(folder, settings, copies)
+        return
+    store.require_empty(folder)
+    files = {name: store.checksum(content) for name, content in copies.items()}
+    store.write_record(folder / store.CONFIG, settings.record() | {"files": files})
+    for name, content in copies.items():
+        store.write(folder / name, content)
 
 
-def _holds_scenario(folder: Path, name: str, content: bytes) -> bool:
-    """Whether this is the run's scenario. If the folder lacks its copy, it gets one."""
-    copies = [folder / kind for kind in SCENARIO_FILES if (folder / kind).exists()]
+def require_copies(folder: Path, settings: Settings, copies: Copies) -> None:
+    """That the run in `folder` started from these."""
+    for name, content in copies.items():
+        if not _holds(folder, name, content):
+            source = f"init: {settings.init}" if name == START else f"env: {settings.env.name}"
+            raise UserError(
+                f"{source} has changed since {folder} was started; give another out= "
+                "(if it has not, the copy there is damaged: delete that)"
+            )
+
+
+def _holds(folder: Path, name: str, content: bytes) -> bool:
+    """Whether this is the run's own file. If the folder lacks its copy, it gets one."""
+    copies = [folder / kind for kind in ([START] if name == START else SCENARIO_FILES) if (folder / kind).exists()]
     if not copies:
         listed = store.read_record(folder / store.CONFIG).get("files")
-        if listed and listed != {name: store.checksum(content)}:
+        if listed and listed.get(name) != store.checksum(content):
             return False
         store.write(folder / name, content)
         return True
     if copies[0].read_bytes() == content:
         return True
+    if name == START:
+        return False
     try:
         return stored_form(load_scenario(folder))[1] == content  # an earlier release may have written it otherwise
     except UserError:

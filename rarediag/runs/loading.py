@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from rarediag import plugins
+from rarediag.agents.catalog import agent_class
 from rarediag.agents.learner import Learner
 from rarediag.agents.referrals import AgentPolicy
 from rarediag.errors import UserError
@@ -15,14 +17,21 @@ from rarediag.runs.tasks.task import Task
 
 
 def load_agent(
-    run: str | Path, *, alpha: float | None = None, cvar: float | None = None, trust: bool = False
+    run: str | Path,
+    *,
+    alpha: float | None = None,
+    cvar: float | None = None,
+    trust: bool = False,
+    config_dir: str | Path | None = None,
 ) -> Learner:
     """The trained agent, which can `predict`. Of a frontier learner's policies, `alpha` or `cvar` picks one.
 
-    `trust` allows the import of any modules that the run's environment names.
+    `trust` allows the import of any modules that the run's environment names, and `config_dir` holds your own
+    algorithm.
     """
     objective = None if alpha is None and cvar is None else Objective.chosen(alpha or 0.0, cvar)
-    agent, task = load_run(Path(run), objective, trust)
+    with plugins.using(config_dir):
+        agent, task = load_run(Path(run), objective, trust)
     if objective and not task.algorithm.learns_frontier:
         raise UserError(f"{task.algorithm.name} keeps its objective; only a frontier learner has others")
     return agent
@@ -46,6 +55,7 @@ def load_run(folder: Path, objective: Objective | None = None, trust: bool = Fal
             " add trust=true if you trust that code"
         )
     stored = read_policy(folder)
+    agent_class(settings.algorithm)  # so that its refusal is not taken for a misfit below
     try:
         task = stored_task(folder)
         agent = task.new_agent()

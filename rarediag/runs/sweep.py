@@ -3,7 +3,7 @@
 import re
 import secrets
 import shutil
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,10 +11,14 @@ from pathlib import Path
 from rarediag.errors import DamagedFile, UserError
 from rarediag.files import store
 from rarediag.nested import typed
-from rarediag.runs.folder import MANIFEST, WINDOW, Settings, refuse_changes
+from rarediag.runs.folder import MANIFEST, Settings
 
-_DEPENDENT = ("algo.", "evaluation.", "steps", "n_envs")
 ERROR = "error.txt"  # in the folder of a job that failed
+
+
+def follows_algorithm(key: str) -> bool:
+    """Whether its default depends on the algorithm or the environment."""
+    return key.startswith(("algo.", "evaluation.", "steps", "n_envs"))
 
 
 def varying_keys(jobs: Sequence[Settings]) -> list[str]:
@@ -22,24 +26,24 @@ def varying_keys(jobs: Sequence[Settings]) -> list[str]:
     values: dict[tuple[str, object], set[str]] = {}
     for job in jobs:
         for key, value in job.flat().items():
-            scope = (job.algo.name, job.env.name) if key.startswith(_DEPENDENT) else None
+            scope = (job.algo.name, job.env.name) if follows_algorithm(key) else None
             values.setdefault((key, scope), set()).add(typed(value))
     keys = dict.fromkeys(key for (key, _), seen in values.items() if len(seen) > 1)
     return sorted(keys, key=lambda key: key == "seed")
 
 
-def named_jobs(jobs: Sequence[Settings]) -> dict[str, Settings]:
-    """Distinct jobs, by folder names such as `algo-ppo_seed-3`."""
-    keys = varying_keys(jobs) or ["seed"]
+def named_jobs(jobs: Sequence[Settings], keys: Sequence[str], taken: Collection[str] = ()) -> dict[str, Settings]:
+    """Distinct jobs, by folder names such as `algo-ppo_seed-3`, which show `keys`."""
+    keys = keys or ["seed"]
     named: dict[str, Settings] = {}
-    taken: set[str] = set()  # some file systems ignore letter case
+    used = {name.casefold() for name in taken}  # some file systems ignore letter case
     for job in {job.model_dump_json(): job for job in jobs}.values():
         flat = job.flat() | {"env": Path(job.env.name).stem}
         name = "_".join(f"{key.removeprefix('algo.')}-{typed(flat[key])}" for key in keys if flat.get(key) is not None)
         name = re.sub(r"[^A-Za-z0-9._-]+", "-", name).strip("-")[:150] or "job"
-        if name.casefold() in taken:
-            name += f"_{len(named)}"
-        taken.add(name.casefold())
+        while name.casefold() in used:
+            name += f"_{len(used)}"
+        used.add(name.casefold())
         named[name] = job
     return named
 
@@ -62,33 +66,6 @@ def read_jobs(folder: Path) -> dict[str, Settings]:
     if any(not re.fullmatch(r"\w[\w.-]*", name) for name in jobs):
         raise UserError(f"{path} names a job outside its folder")
     return jobs
-
-
-def bind_sweep(folder: Path, jobs: dict[str, Settings]) -> dict[str, Settings]:
-    """Make `folder` the home of these jobs, unless it is already, and return them by their names there."""
-    if not (folder / MANIFEST).exists():
-        store.require_empty(folder)
-    else:
-        try:
-            stored = read_jobs(folder)
-        except DamagedFile:  # each job's folder holds its settings too
-            begun = {path.parent.name: Settings.read(path.parent) for path in folder.glob(f"*/{store.CONFIG}")}
-            if not begun:
-                store.require_empty(folder)
-            _refuse_other_jobs(folder, begun, {name: jobs[name] for name in begun if name in jobs} or jobs)
-        else:
-            _refuse_other_jobs(folder, stored, jobs)
-            return stored
-    store.write_record(folder / MANIFEST, {"jobs": {name: job.record() for name, job in jobs.items()}})
-    return jobs
-
-
-def _refuse_other_jobs(folder: Path, stored: dict[str, Settings], asked: dict[str, Settings]) -> None:
-    before, now = ([job.flat() for job in jobs.values()] for jobs in (stored, asked))
-    refuse_changes(folder, before, now)
-    old, new = ({repr(sorted((job | {WINDOW: None}).items())) for job in jobs} for jobs in (before, now))
-    if old != new:
-        raise UserError(f"{folder} was started with other algo. settings; repeat them or give another out=")
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from rarediag.errors import DamagedFile, Stopped
 from rarediag.files import store
 from rarediag.files.arrays import read_arrays, write_arrays
 from rarediag.runs.curves import Curves
-from rarediag.runs.folder import CHECKPOINT, CURVES, POLICY, PROGRESS, VERSIONS
+from rarediag.runs.folder import CHECKPOINT, CURVES, POLICY, PROGRESS, START, VERSIONS
 from rarediag.runs.integrity import checksums
 from rarediag.runs.tasks import stored_task
 
@@ -41,6 +41,7 @@ class Training:
         self.agent = self.tasks[folder].new_agent()
         self.curves = {run: Curves(task, self.agent) for run, task in self.tasks.items()}
         self.seconds = 0.0  # of learning alone
+        self._earlier = self._start() if self.tasks[folder].settings.init else {}
         if (folder / CHECKPOINT).exists():
             self._restore()
         self._resumed_from_step = self.agent.num_timesteps
@@ -72,6 +73,7 @@ class Training:
         return summary | {
             "algo": task.settings.algo.name,
             "steps": agent.num_timesteps,
+            **self._earlier,
             "updates": agent.updates,
             "train_seconds": self.seconds,
             "training_return": agent.training_return,
@@ -116,6 +118,12 @@ class Training:
                 for name, value in measures.items():
                     board.record(f"eval/{name}", value)
                 board.dump(curves.steps[len(curves.rows) - 1])
+
+    def _start(self) -> dict[str, int]:
+        """Take the weights of the run that init= names."""
+        start = read_arrays(self.folder / START)
+        self.agent.load_weights(start["weights"])
+        return {"earlier_steps": start["steps"]}
 
     def _snapshot(self) -> dict[str, Any]:
         companions = {run.name: curves.snapshot() for run, curves in self.curves.items() if run != self.folder}

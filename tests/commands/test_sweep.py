@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from rarediag.commands import sweep
+from rarediag.api import launching
 from rarediag.runs.sweep import Launch
 
 SERIAL = "train -m hydra/launcher=basic env=doctors5 steps=2048 evaluation.points=8"
@@ -130,7 +130,7 @@ def test_ctrl_c_hands_the_launcher_no_more_jobs(launcher):
 
 def test_a_queue_runs_out_when_its_launch_closes(tmp_path):
     launch, taken = Launch.open(tmp_path), []
-    for job in sweep._Queue(["a", "b", "c"], launch):
+    for job in launching._Queue(["a", "b", "c"], launch):
         taken += job
         launch.close()
     assert taken == ["job='a'"]
@@ -138,7 +138,7 @@ def test_a_queue_runs_out_when_its_launch_closes(tmp_path):
 
 def test_a_cluster_gets_arrays_of_a_size_that_it_takes(rarediag, monkeypatch):
     arrays = []
-    monkeypatch.setattr(sweep, "_ARRAY_SIZE", 2)
-    monkeypatch.setattr(sweep.Sweep, "_submit", lambda self, names: arrays.append(names))
+    monkeypatch.setattr(launching, "_ARRAY_SIZE", 2)
+    monkeypatch.setattr(launching.Sweep, "_submit", lambda self, names: arrays.append(names))
     rarediag(f"{SERIAL.replace('basic', 'slurm')} algo=sarsa seed=range(5) out=s", ok=False)
     assert arrays == [["seed-0", "seed-1"], ["seed-2", "seed-3"], ["seed-4"]]

@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import yaml
 
 from rarediag.api import job
-from rarediag.commands import train
+from rarediag.api.preparing import prepare
+from rarediag.config.compose import request
 from rarediag.errors import Stopped
 from rarediag.files.arrays import read_arrays, write_arrays
 from rarediag.runs.curves import Curves
@@ -49,12 +49,10 @@ def test_each_point_and_each_seed_samples_other_patients():
     ("keys", "steps"),
     [("algo=dqn", 128_000), ("env=11.yaml", 256_000), ("algo=sarsa", 4_000_000), ("algo=sarsa env=chain", 100_000)],
 )
-def test_default_steps(rarediag, monkeypatch, keys, steps):
+def test_default_steps(rarediag, keys, steps):
     disease = "{name: d, prevalence: 1, rules: [{seen: [a], chance: 1}]}"
     Path("11.yaml").write_text(f"specialists: [{', '.join('abcdefghijk')}]\ndiseases: [{disease}]")
-    monkeypatch.setattr(train, "_single", lambda *_: None)
-    rarediag(f"train {keys} out=run")
-    assert yaml.safe_load(Path("run/config.yaml").read_text())["steps"] == steps
+    assert prepare(request("train", keys.split(), multirun=False).jobs).jobs[0].steps == steps
 
 
 def test_a_resumed_run_counts_its_earlier_seconds(rarediag, summary):

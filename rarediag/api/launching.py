@@ -15,8 +15,8 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import read_write
 
+from rarediag.api.audience import Audience
 from rarediag.api.job import SweepTask, deaf_workers, on_signals
-from rarediag.commands import terminal
 from rarediag.config.compose import TrainRequest
 from rarediag.config.training import TrainSettings
 from rarediag.errors import Stopped, UserError
@@ -43,8 +43,10 @@ class _Queue(list[list[str]]):
 
 
 class Sweep:
-    def __init__(self, request: TrainRequest[TrainSettings], folder: Path, jobs: dict[str, Settings]) -> None:
-        self._request, self._folder, self._jobs = request, folder, jobs
+    def __init__(
+        self, request: TrainRequest[TrainSettings], folder: Path, jobs: dict[str, Settings], audience: Audience
+    ) -> None:
+        self._request, self._folder, self._jobs, self._audience = request, folder, jobs, audience
         self._launcher_name = request.preset.master.hydra.launcher._target_.rpartition(".")[2]
         self._is_local = self._launcher_name in ("BasicLauncher", "JoblibLauncher")
         self._settled = {name for name in jobs if is_finished(folder / name)}
@@ -57,7 +59,7 @@ class Sweep:
         """Returns once every job has finished or failed."""
         pending = self._pending(list(self._jobs))
         if self._settled:
-            terminal.note(f"{len(self._settled)} of {len(self._jobs)} jobs have finished already.")
+            self._audience.note(f"{len(self._settled)} of {len(self._jobs)} jobs have finished already.")
         if not pending:
             return
         for name in pending:
@@ -146,7 +148,7 @@ class Sweep:
                 return
             self.failures[name] = why
             self._settled.add(name)
-        terminal.note(f"Job {name} failed: {why}")
+        self._audience.warn(f"Job {name} failed: {why}")
         if error_of(self._folder / name) is None:
             with suppress(UserError):
                 store.write(self._folder / name / ERROR, why)
@@ -166,13 +168,11 @@ class Sweep:
     @contextmanager
     def _display(self) -> Iterator[None]:
         ended = threading.Event()
-        with terminal.progress_bar() as bar:
-            task = bar.add_task("", total=sum(job.steps for job in self._jobs.values()))
+        with self._audience.progress(sum(job.steps for job in self._jobs.values())) as advance:
 
             def refresh() -> None:
                 if self._launch.is_open:
-                    done, description = self._progress()
-                    bar.update(task, completed=done, description=description)
+                    advance(*self._progress())
 
             def follow() -> None:
                 while not ended.wait(_POLL_SECONDS):

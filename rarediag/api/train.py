@@ -1,0 +1,88 @@
+"""`train`: one run, or a sweep."""
+
+import shlex
+import threading
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from rarediag.api.audience import Audience
+from rarediag.api.job import complete, on_signals
+from rarediag.api.keywords import takes
+from rarediag.api.preparing import Prepared, prepare
+from rarediag.api.trained import trained
+from rarediag.config.compose import TrainRequest, request_from
+from rarediag.config.training import TrainSettings
+from rarediag.errors import Stopped, UserError
+from rarediag.files import store
+from rarediag.runs.continuing import refuse_inherited_code
+from rarediag.runs.folder import MANIFEST, bind, is_finished
+from rarediag.runs.growing import bind_sweep
+from rarediag.runs.integrity import check_results
+
+
+class FailedJobs(UserError):
+    """Some of a sweep's jobs have no result. `report` is of the others."""
+
+    report: Any
+
+
+@takes(TrainSettings, request_from)
+def train(request: TrainRequest[TrainSettings], audience: Audience | None = None) -> Any:
+    """Learn a policy, and write its curves to `out`. Called again with that folder, it goes on where it stopped.
+
+    A list or a range sweeps a key, as in `train(algo=["ppo", "dqn"], seed=range(5))`, and `experiment` names a preset.
+    A sweep returns its report.
+    """
+    audience, first = audience or Audience(), request.jobs[0]
+    if first.tensorboard and not find_spec("tensorboard"):
+        raise UserError("tensorboard=true needs the tensorboard package, which the `tensorboard` extra installs")
+    for job in request.jobs:
+        refuse_inherited_code(job, request.given)
+    prepared = prepare(request.jobs)
+    for sentence in prepared.omissions:
+        audience.warn(sentence)
+
+    folder = store.folder_for(first.out, "sweep" if request.is_sweep else "train")
+    try:
+        with store.holding(folder):
+            if request.is_sweep:
+                return _sweep(request, folder, prepared, audience)
+            _single(folder, prepared, first.tensorboard, audience)
+            return trained(folder)
+    except (Stopped, KeyboardInterrupt):
+        raise Stopped(f"stopped; to go on, repeat the command with {shlex.quote(f'out={folder}')}") from None
+
+
+def _single(folder: Path, prepared: Prepared, tensorboard: bool, audience: Audience) -> None:
+    if (folder / MANIFEST).exists():
+        raise UserError(f"{folder} holds a sweep; add -m to make this run one of its jobs, or give another out=")
+    (job,) = prepared.jobs
+    bind(folder, job, prepared.copies(job))
+    if is_finished(folder):
+        check_results(folder)
+        return audience.note(f"{folder} holds this run, finished; nothing was trained or changed.")
+    stop, label = threading.Event(), job.label
+    with on_signals(stop.set), audience.progress(job.steps) as advance:
+
+        def watch(steps: int) -> bool:
+            advance(steps, label)
+            return not stop.is_set()
+
+        complete(folder, watch, tensorboard)
+
+
+def _sweep(request: TrainRequest[TrainSettings], folder: Path, prepared: Prepared, audience: Audience) -> Any:
+    from rarediag.api.launching import Sweep
+    from rarediag.api.report import publish
+
+    jobs = bind_sweep(folder, prepared.jobs, prepared.copies)
+    Sweep(request, folder, jobs, audience).run()
+    report = publish(folder, folder)
+    if failed := jobs.keys() & report.missing.keys():
+        failure = FailedJobs(
+            f"{len(failed)} of {len(jobs)} jobs have no result; the same command with out= retries them"
+        )
+        failure.report = report
+        raise failure
+    return report

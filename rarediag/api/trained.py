@@ -1,0 +1,123 @@
+"""What `train` returns of one run."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rarediag.agents.learner import Learner
+from rarediag.api.policies import described_policy
+from rarediag.api.returned import Returned, Tables
+from rarediag.evaluation.assessment import Assessment, Result, optional
+from rarediag.files import store
+from rarediag.reports import tables, words
+from rarediag.reports.blocks import Block, Text, Tree
+from rarediag.reports.reward_table import GAVE_UP
+from rarediag.runs.folder import CURVES, PROGRESS, Settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Reached(Result):
+    step: int
+    seconds: float
+
+
+class Moments(Result):
+    mean: float
+    variance: float | None
+    episodes: int | None = optional()  # where they were sampled
+
+
+class LearnedPoint(Result):
+    alpha: float
+    mean: float
+    variance: float
+    exact: bool
+
+
+class _Run(Returned):
+    algo: str
+    steps: int
+    earlier_steps: int | None = optional()  # of the runs that init= goes on from
+    updates: int
+    train_seconds: float
+    training_return: float | None
+    resumed_from_step: int
+    reached: Reached | None
+    files: dict[str, str] | None = optional()
+
+    def agent(self, **keys: Any) -> Learner:
+        """The trained agent, which can `predict`. The keys are those of `load_agent`."""
+        from rarediag.runs.loading import load_agent
+
+        return load_agent(Path(self), **keys)
+
+
+class Trained(_Run, Assessment):
+    """A run on a scenario of specialists."""
+
+    HEADLINE = "algo", "order", "cost.mean", "regret"
+
+    learned: Moments | None = optional()  # the agent's own estimate of the cost
+    learned_frontier: list[LearnedPoint] | None = optional()
+
+
+class TrainedElsewhere(_Run):
+    """A run on a benchmark or a Gymnasium environment."""
+
+    HEADLINE = "algo", "reward.mean", "regret"
+
+    reward: Moments
+    regret: float | None
+    optimal_reward: Moments | None = optional()
+    random_reward: Moments | None = optional()
+    actions: list[int] | None = optional()
+    gave_up: bool | None = optional()
+
+
+def trained(folder: Path) -> Trained | TrainedElsewhere:
+    settings, summary = Settings.read(folder), store.read_record(folder / store.SUMMARY)
+    files = [folder / name for name in (CURVES, PROGRESS) if (folder / name).exists()]
+    readers: dict[str, Callable[[], pd.DataFrame]] = {path.stem: partial(_read, path.absolute()) for path in files}
+    beside: dict[str, Any] = {"folder": folder, "tables": Tables(**readers)}
+    description = _preamble(settings, summary)
+    if settings.kind == "pathways":
+        description += _of_pathways(folder, settings, Assessment(**summary), bool(summary["updates"]))
+        return Trained(**summary, **beside, description=description)
+    description += [tables.rewards_table(summary), Text([GAVE_UP] if summary.get("gave_up") else [])]
+    return TrainedElsewhere(**summary, **beside, description=description)
+
+
+def _read(path: Path) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.read_csv(path)
+
+
+def _preamble(settings: Settings, summary: dict[str, Any]) -> list[Block]:
+    if not summary["updates"]:
+        return [Text([f"Nothing was learned: {summary['steps']:,} steps are too few for one update. Raise steps=."])]
+    if earlier := summary.get("earlier_steps"):
+        return [Text([f"It went on from {settings.init}, so {earlier:,} steps came before its {summary['steps']:,}."])]
+    return []
+
+
+def _of_pathways(folder: Path, settings: Settings, assessment: Assessment, has_learned: bool) -> list[Block]:
+    state = "learned" if has_learned else "untrained"
+    cautions = words.cautions(assessment, settings.env_keys)
+    return [
+        _policy(folder, assessment, f"{state.capitalize()} {{}}"),
+        tables.against_optimum(assessment, state),
+        Text([words.regret(assessment), *words.worth_of_news(assessment), *cautions]),
+    ]
+
+
+def _policy(folder: Path, assessment: Assessment, title: str) -> Text | Tree:
+    if not assessment.branches:
+        return Text([f"{title.format('order')}: {' → '.join(assessment.order)}"])
+    from rarediag.runs.loading import load_policy
+
+    policy, scenario = load_policy(folder)
+    return described_policy(title, scenario, policy, assessment, folder)

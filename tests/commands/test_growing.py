@@ -1,0 +1,124 @@
+"""A sweep takes more jobs, and a run goes on from another."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from rarediag.files.arrays import read_arrays
+
+SWEEP = "train -m hydra/launcher=basic env=doctors5 steps=2048 evaluation.points=8"
+RUN = "train env=doctors5 evaluation.points=8"
+STORED = Path(__file__).parents[1] / "stored" / "format1"
+SCENARIO = "specialists: [a, b, c]\ndiseases: [{name: d, prevalence: 1, rules: [{seen: [b], chance: 0.9}]}]"
+
+
+def stamps(folder, pattern="*/*"):
+    return {path: (path.stat().st_mtime_ns, path.read_bytes()) for path in Path(folder).glob(pattern) if path.is_file()}
+
+
+def test_a_grown_sweep_equals_a_whole_one_and_touches_no_finished_job(rarediag):
+    whole = f"{SWEEP} algo=qrdqn_var,sarsa alpha=0,1 seed=0,1 algo.n_quantiles=5"
+    rarediag(f"{SWEEP} algo=qrdqn_var alpha=1 seed=1 algo.n_quantiles=5 out=grown")
+    for line, finished in (f"{SWEEP} algo=sarsa seed=1", ""), (whole, "2 of 6 jobs have finished"):
+        before = stamps("grown")
+        assert finished in rarediag(f"{line} out=grown").err
+        assert stamps("grown").items() > before.items()
+    rarediag(f"{whole} out=whole")
+    grown, whole = (pd.read_csv(f"{name}/all_curves.csv").drop(columns="job") for name in ("grown", "whole"))
+    assert len(whole) == 6 * 8
+    pd.testing.assert_frame_equal(grown, whole)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("steps=4096", "steps=2048, not 4096"),
+        ("algo.epsilon=0.5", "algo.epsilon="),
+        ("env=doctors10", "env=doctors5, not doctors10"),
+        ("env.draw=once", "env.draw=null, not once"),
+        ("evaluation.window=3", "evaluation.window=null, not 3"),
+        ("algo=qlearning,sarsa evaluation.patients=5", "evaluation.patients=20, not 5"),
+    ],
+)
+def test_a_changed_setting_is_refused_with_more_seeds_too(rarediag, refusal, change, message):
+    rarediag(f"{SWEEP} algo=sarsa seed=0 out=s")
+    before = stamps("s", "**/[!.]*")
+    assert f"started with {message}" in refusal(f"{SWEEP} algo=sarsa seed=0,1 {change} out=s")
+    assert stamps("s", "**/[!.]*") == before
+
+
+def test_any_key_grows_once_it_is_swept(rarediag):
+    rarediag(f"{SWEEP} algo=sarsa algo.epsilon=0.1 out=s")
+    assert "1 of 2 jobs have" in rarediag(f"{SWEEP} algo=sarsa algo.epsilon=0.1,0.5 out=s").err
+    rarediag(f"{SWEEP} algo=sarsa algo.epsilon=0.9 out=s")
+    assert sorted(pd.read_csv("s/results.csv")["algo.epsilon"]) == [0.1, 0.5, 0.9]
+
+
+def test_new_jobs_do_not_join_on_an_edited_scenario(rarediag, refusal):
+    Path("c.yaml").write_text(SCENARIO)
+    rarediag(f"{SWEEP} env=c.yaml algo=sarsa seed=0 out=s")
+    Path("c.yaml").write_text(SCENARIO.replace("0.9", "0.5"))
+    assert "c.yaml has changed" in refusal(f"{SWEEP} env=c.yaml algo=sarsa seed=1 out=s")
+    assert [path.name for path in Path("s").glob("seed*")] == ["seed-0"]
+
+
+def test_a_job_that_failed_earlier_does_not_fail_a_command_that_leaves_it_out(rarediag):
+    rarediag(f"{SWEEP} algo=dqn algo.learning_rate=1e38,0.01 out=s", ok=False)
+    assert "Missing: learning_rate-1e-38" in rarediag(f"{SWEEP} algo=dqn algo.learning_rate=0.01 seed=1 out=s").out
+
+
+def test_a_sweep_of_format_1_grows(rarediag):
+    shutil.copytree(STORED / "sweep", "s")
+    before = stamps("s", "*_seed-0/*")
+    line = "train -m hydra/launcher=basic env=doctors5 steps=3072 evaluation.points=6 algo.net_arch=[8]"
+    rarediag(f"{line} algo=a2c,qlearning seed=0,1,2 out=s")
+    assert pd.read_csv("s/results_by_setting.csv")["seeds"].tolist() == [3, 3]
+    assert stamps("s", "*_seed-0/*") == before
+
+
+@pytest.mark.parametrize("algo", ["qrdqn_var", "ppo", "frontier_q"])
+def test_init_starts_from_the_runs_policy(rarediag, summary, trained, algo):
+    """The first point of the curve comes before any update."""
+    first = trained(algo)
+    before = stamps(first, "*")
+    rarediag(f"train init={first} steps=2048 evaluation.points=256 out=more")
+    earlier, later = (pd.read_csv(f"{folder}/curves.csv")["exact_reward_mean"] for folder in (first, "more"))
+    assert later.iloc[0] == earlier.iloc[-1] != earlier.iloc[0]
+    assert [summary("more")[key] for key in ("algo", "steps", "earlier_steps")] == [algo, 2048, 25_600]
+    assert stamps(first, "*") == before
+
+
+def test_init_keeps_the_keys_that_are_not_given(rarediag, summary):
+    Path("c.yaml").write_text(SCENARIO)
+    rarediag(f"{RUN} env=c.yaml algo=qrdqn cvar=0.5 algo.n_quantiles=7 steps=1280 seed=4 out=a")
+    Path("c.yaml").unlink()
+    rarediag("train init=a out=b")
+    assert (summary("b")["objective"]["cvar"], summary("b")["order"][0] in "abc") == (0.5, True)
+    rarediag("train -m hydra/launcher=basic init=b algo=qrdqn_var alpha=1,2 out=c")
+    assert (summary("c/alpha-2")["objective"]["alpha"], summary("c/alpha-2")["earlier_steps"]) == (2, 2560)
+    start, policy = (
+        read_arrays(Path(name))["weights"] for name in ("c/alpha-2/init.safetensors", "b/policy.safetensors")
+    )
+    assert all((start[name] == policy[name]).all() for name in policy)
+
+
+def test_init_refuses_what_does_not_fit(rarediag, refusal, trained):
+    assert "does not fit this dqn" in refusal(f"train init={trained('ppo')} algo=dqn out=x")
+    assert "does not fit this ppo" in refusal(f"train init={trained('ppo')} algo.net_arch=[8] out=x")
+    assert "does not fit this wql_gaussian" in refusal(f"train init={trained('qlearning')} algo=wql_gaussian out=x")
+    assert "no run at nowhere" in refusal("train init=nowhere out=x")
+    Path("c.yaml").write_text(SCENARIO)
+    Path("swapped.yaml").write_text(SCENARIO.replace("[a, b, c]", "[c, b, a]"))
+    rarediag(f"{RUN} env=c.yaml algo=sarsa steps=100 out=a")
+    assert "other specialists" in refusal("train init=a env=swapped.yaml out=x")
+    assert "started with init=null, not a" in refusal("train init=a env=c.yaml out=a")
+    assert not Path("x").exists()
+
+
+def test_init_imports_no_wrapper_that_only_the_run_names(rarediag, refusal):
+    wrapper = "env.wrappers=[gymnasium.core.Wrapper]"
+    rarediag(f"train env=gym env.id=FrozenLake-v1 {wrapper} algo=sarsa steps=50 evaluation.points=1 out=a")
+    assert "names code to run" in refusal("train init=a out=b")
+    rarediag(f"train init=a {wrapper} out=b")
