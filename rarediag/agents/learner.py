@@ -30,6 +30,10 @@ class Learner(Protocol):
     def updates(self) -> int: ...
 
     @property
+    def episodes(self) -> int:
+        """Those that have ended in training. `training_return` is their mean."""
+
+    @property
     def training_return(self) -> float | None: ...
 
     def learn(self, total_timesteps: int) -> Any: ...

@@ -108,6 +108,11 @@ class Trainable(BaseAlgorithm):
         super().dump_logs(*args)
 
     @property
+    def episodes(self) -> int:
+        """Those that have ended, in an environment of ours, which counts them."""
+        return getattr(self.env, "episodes", 0)
+
+    @property
     def training_return(self) -> float | None:
         """The mean return of the episodes so far. None before the first, or if no one has kept count."""
         env: Any = self.env

@@ -13,6 +13,7 @@ import numpy as np
 from rarediag.errors import DamagedFile, Stopped
 from rarediag.files import store
 from rarediag.files.arrays import read_arrays, write_arrays
+from rarediag.runs.board import Board
 from rarediag.runs.curves import Curves
 from rarediag.runs.folder import CHECKPOINT, CURVES, POLICY, PROGRESS, START, VERSIONS
 from rarediag.runs.integrity import checksums
@@ -45,7 +46,7 @@ class Training:
         if (folder / CHECKPOINT).exists():
             self._restore()
         self._resumed_from_step = self.agent.num_timesteps
-        self._boards = {run: _tensorboard(run, self.agent) for run in self.tasks if tensorboard}
+        self._boards = {run: Board(run, self.agent) for run in self.tasks if tensorboard}
 
     def learn(self) -> None:
         versions = {"python": platform.python_version()} | {name: version(name) for name in PACKAGES}
@@ -115,9 +116,8 @@ class Training:
         for run, curves in self.curves.items():
             measures = curves.measure(self.seconds)
             if board := self._boards.get(run):
-                for name, value in measures.items():
-                    board.record(f"eval/{name}", value)
-                board.dump(curves.steps[len(curves.rows) - 1])
+                regret = self.tasks[run].regret(curves.latest.score)
+                board.log(curves.steps[len(curves.rows) - 1], measures | {"regret": regret})
 
     def _start(self) -> dict[str, int]:
         """Take the weights of the run that init= names."""
@@ -142,13 +142,3 @@ class Training:
         for run, curves in self.curves.items():
             curves.restore(stored[run.name])
         self.seconds = state["seconds"]
-
-
-def _tensorboard(folder: Path, agent: Any) -> Any:
-    """An SB3 logger, to which an SB3 agent adds its own figures."""
-    from stable_baselines3.common.logger import configure
-
-    logger = configure(str(folder / "tensorboard"), ["tensorboard"])
-    if hasattr(agent, "set_logger"):
-        agent.set_logger(logger)
-    return logger

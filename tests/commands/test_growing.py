@@ -90,6 +90,15 @@ def test_init_starts_from_the_runs_policy(rarediag, summary, trained, algo):
     assert stamps(first, "*") == before
 
 
+def test_a_table_goes_on_at_the_rates_that_it_had_reached(rarediag, summary, trained):
+    rarediag(f"train init={trained('qlearning')} steps=300 out=more")
+    before, after = (read_arrays(run / "policy.safetensors")["weights"] for run in (trained("qlearning"), Path("more")))
+    assert (before["visits"].sum(), after["visits"].sum()) == (25_600, 25_900)
+    assert summary("more")["learned"]["mean"] == pytest.approx(
+        summary(trained("qlearning"))["learned"]["mean"], rel=0.03
+    )
+
+
 def test_init_keeps_the_keys_that_are_not_given(rarediag, summary):
     Path("c.yaml").write_text(SCENARIO)
     rarediag(f"{RUN} env=c.yaml algo=qrdqn cvar=0.5 algo.n_quantiles=7 steps=1280 seed=4 out=a")

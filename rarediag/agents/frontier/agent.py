@@ -86,8 +86,9 @@ class FrontierLearner(ABC):
         self._unit = 0.0  # of cost, in which the estimator works; the first round sets it
         self._stage = SCOUTING
         self._chosen: dict[Objective, int] = {}
-        self.num_timesteps = self.updates = self._episodes = 0
+        self.num_timesteps = self.updates = self.episodes = 0
         self._total_cost = 0.0
+        self._fitted: tuple[Situations, np.ndarray, np.ndarray] | None = None  # the latest round's actions and goals
 
     @abstractmethod
     def _new_estimator(self, source: Source, seed: int, **settings: Any) -> Estimator: ...
@@ -116,7 +117,7 @@ class FrontierLearner(ABC):
             monitor.measure_before(self.num_timesteps)
         if played is None:
             return
-        self._episodes += len(aims)
+        self.episodes += len(aims)
         self._total_cost += float(played.totals.sum())
         if self._stage != TRYING:
             self._fit(played, left=1 - progress / self._stage_bounds[TRYING])
@@ -153,7 +154,7 @@ class FrontierLearner(ABC):
             lucks = np.arange(max(TRIAL_ROUNDS * count // len(self._targets), 1)).repeat(len(self._targets))
         view = self._source.begin(lucks, self._rng)
         going = np.arange(len(view.masks))
-        aims = (self._episodes + going) % (1 if self._stage == SCOUTING else len(self._targets))
+        aims = (self.episodes + going) % (1 if self._stage == SCOUTING else len(self._targets))
         epsilons = np.where(self._rng.random(len(going)) < GREEDY_SHARE, 0.0, epsilon)
         played = Round([], [], np.zeros(len(going)))
         while len(going):
@@ -180,6 +181,15 @@ class FrontierLearner(ABC):
         if not np.isfinite(goals).all():
             raise diverged()
         self.updates += self._estimator.fit(situations, self._spread, steps.actions, goals, max(left, 0))
+        self._fitted = situations, steps.actions, goals
+
+    def latest_loss(self) -> float:
+        """The mean squared error that is left on the latest round."""
+        if self._fitted is None:
+            return np.nan
+        situations, actions, goals = self._fitted
+        estimates = self._estimator.estimates(situations, self._spread)[np.arange(len(actions)), actions]
+        return float(np.mean((estimates - goals) ** 2))
 
     def _situations(self, observations: np.ndarray, aims: np.ndarray, spent: np.ndarray) -> Situations:
         overshoots = self._targets.overshoots(aims, spent) / (self._unit or 1)
@@ -191,7 +201,7 @@ class FrontierLearner(ABC):
 
     @property
     def training_return(self) -> float | None:
-        return -self._total_cost / self._episodes if self._episodes else None
+        return -self._total_cost / self.episodes if self.episodes else None
 
     # Acting
 
@@ -252,14 +262,14 @@ class FrontierLearner(ABC):
         return {
             "weights": self.weights(),
             "estimator": self._estimator.snapshot(),
-            "progress": [self._stage, self.num_timesteps, self.updates, self._episodes, self._total_cost],
+            "progress": [self._stage, self.num_timesteps, self.updates, self.episodes, self._total_cost],
             "rng": self._rng.bit_generator.state,
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         self.load_weights(state["weights"])
         self._estimator.restore(state["estimator"])
-        self._stage, self.num_timesteps, self.updates, self._episodes, self._total_cost = state["progress"]
+        self._stage, self.num_timesteps, self.updates, self.episodes, self._total_cost = state["progress"]
         self._rng.bit_generator.state = state["rng"]
 
 

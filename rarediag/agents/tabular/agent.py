@@ -35,7 +35,7 @@ class TabularAgent:
         self.env: Any = exported(env) if isinstance(env, Scenario) else env
         if isinstance(env, Scenario):
             self._encoder, self._numbers = Encoder(env), StateNumbers(env)
-        self.policy = self
+        self.policy, self._mean_error = self, np.nan
         self._rng = np.random.default_rng(seed)
         if isinstance(self.env, Mdp):
             self.legal, self.q_range = self.env.legal, self.env.q_range
@@ -75,9 +75,16 @@ class TabularAgent:
         return int(self.memory.counters[kernels.UPDATES])
 
     @property
+    def episodes(self) -> int:
+        return int(self.memory.counters[kernels.EPISODES])
+
+    @property
     def training_return(self) -> float | None:
-        episodes = self.memory.counters[kernels.EPISODES]
-        return float(self.memory.totals[1] / episodes) if episodes else None
+        return float(self.memory.totals[1] / self.episodes) if self.episodes else None
+
+    def latest_loss(self) -> float:
+        """The mean size of the TD errors of the latest steps."""
+        return self._mean_error
 
     def learn(self, total_timesteps: int, callback: Any = None) -> Self:
         """Take that many more steps. However they are cut into calls, the result is the same.
@@ -105,6 +112,7 @@ class TabularAgent:
             errors = sum(self._step_environment() for _ in range(steps))
         if not errors < _RUNAWAY:
             raise diverged(self.steadier)
+        self._mean_error = errors / max(steps, 1)
 
     def _step_environment(self) -> float:
         """Returns the size of the TD error."""
@@ -176,11 +184,15 @@ class TabularAgent:
         return actions if is_batch else actions[0], state
 
     def weights(self) -> dict[str, np.ndarray]:
+        """With the counts of visits, by which later learning goes on at the rates that it had reached."""
         legal = self.memory.summaries[kernels.MEAN] > -np.inf
-        return {"cells": self.memory.cells} | ({} if np.array_equal(legal, self.legal) else {"legal": legal})
+        learned = {"cells": self.memory.cells, "visits": self.memory.visits.astype(np.float32)}
+        return learned | ({} if np.array_equal(legal, self.legal) else {"legal": legal})
 
     def load_weights(self, weights: dict[str, np.ndarray]) -> None:
         self.memory.cells[:] = weights["cells"]
+        self.memory.visits[:] = weights.get("visits", 0)  # format 1 kept none
+        self.memory.state_visits[:] = self.memory.visits.sum(axis=1)
         legal = weights.get("legal", self.legal).reshape(self.legal.shape)
         kernels.summarise_all(self.rule, self.memory, legal)
 
