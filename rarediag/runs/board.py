@@ -2,7 +2,6 @@
 
 import math
 from pathlib import Path
-from typing import Any
 
 from rarediag.agents.learner import Learner
 
@@ -13,12 +12,11 @@ class Board:
     def __init__(self, run: Path, agent: Learner) -> None:
         from stable_baselines3.common.logger import configure
 
-        self._agent: Any = agent
+        self._agent = agent
         self._logger = configure(str(run / "tensorboard"), ["tensorboard"])
         self._episodes, self._total = self._returns_so_far()
-        self._logs_itself = hasattr(self._agent, "set_logger")  # an SB3 agent, which records its loss and more
-        if self._logs_itself:
-            self._agent.set_logger(self._logger)
+        if hasattr(agent, "set_logger"):  # an SB3 agent, which records its own loss and more
+            agent.set_logger(self._logger)
 
     def log(self, step: int, measures: dict[str, float]) -> None:
         values = {f"eval/{name}": value for name, value in measures.items()}
@@ -26,7 +24,7 @@ class Board:
         if episodes > self._episodes:
             values["rollout/ep_rew_mean"] = (total - self._total) / (episodes - self._episodes)
         self._episodes, self._total = episodes, total
-        if not self._logs_itself:
+        if hasattr(self._agent, "latest_loss"):
             values["train/loss"] = self._agent.latest_loss()
         for name, value in values.items():
             if math.isfinite(value):
