@@ -21,9 +21,9 @@ def seconds_compiling() -> float:
     return _COMPILING.duration if _COMPILING.done else 0.0
 
 
-def kernel(function: Function, allocates: bool = True) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile `function` at its first call, and keep the machine code on disk for later processes."""
-    options: dict[str, Any] = {"error_model": "numpy", "_nrt": allocates}
+    options = {"error_model": "numpy", "_nrt": True, **options}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no writable cache folder: compile in every process
@@ -32,7 +32,12 @@ def kernel(function: Function, allocates: bool = True) -> Function:
 
 def lean_kernel(function: Function) -> Function:
     """A kernel that makes no array. It then counts no references, which can cost more than its arithmetic."""
-    return kernel(function, allocates=False)
+    return kernel(function, _nrt=False)
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose sums may be taken in any order, as BLAS takes them, so that they vectorise."""
+    return kernel(function, fastmath={"reassoc", "contract"})
 
 
 def inlined(function: Function) -> Function:

@@ -10,8 +10,10 @@ from stable_baselines3.common.base_class import maybe_make_env
 from stable_baselines3.common.callbacks import BaseCallback
 
 from rarediag.agents import optimizers
+from rarediag.agents.choices import require_legal
+from rarediag.agents.passes import Pass
 from rarediag.agents.trainable import FallingRate, Trainable  # noqa: F401 (release 0.1's archives look for it here)
-from rarediag.agents.traits import States, Traits, encoder_of, is_plain, require_legal
+from rarediag.agents.traits import States, Traits, encoder_of, is_plain
 from rarediag.envs.masks import VectorMasks
 from rarediag.errors import UserError
 
@@ -116,12 +118,8 @@ class Agent(Trainable):
     def _on_reset(self) -> None:
         """The environments have begun new episodes, whatever they were doing."""
 
-    def descend(self, outputs: list[torch.Tensor], gradients: Sequence[np.ndarray], max_norm: float | None) -> None:
-        """One optimiser step, given the loss's gradient at some outputs of the network. torch takes it from there."""
-        self.policy.optimizer.zero_grad()
-        slopes = [torch.from_numpy(each.reshape(output.shape)) for output, each in zip(outputs, gradients, strict=True)]
-        torch.autograd.backward(outputs, slopes)
-        optimizers.step(self.policy.optimizer, max_norm)
+    def descend(self, passes: Sequence[Pass], gradients: Sequence[np.ndarray], max_norm: float | None) -> None:
+        optimizers.descend(self.policy.optimizer, passes, gradients, max_norm)
         self.updates += 1
 
     # State

@@ -1,7 +1,5 @@
-"""Run layers that are too small to afford torch's module machinery."""
+"""Run networks that are too small to afford torch's module machinery."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,72 +10,80 @@ from stable_baselines3.common.preprocessing import is_image_space, preprocess_ob
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch import nn
 
-_MODELESS = (FlattenExtractor, nn.Linear, nn.ReLU, nn.Tanh)
+from rarediag.agents.passes import Graph, Pass, Tape
+from rarediag.agents.steps import Foreign, Step
+
+_MOST_TAPES = 64
+_MOST_TAPED_ROWS = 512  # past this the arithmetic outweighs the graph, and tapes would only hold memory
 
 
-class View:
-    """A parameter as a NumPy array. It follows the parameter to new storage, and a copy follows the copy."""
+class Stack:
+    """Steps in a row."""
 
-    def __init__(self, parameter: torch.Tensor) -> None:
-        self.parameter, self._address = parameter, -1
-
-    def __call__(self) -> np.ndarray:
-        if self.parameter.data_ptr() != self._address:
-            self._array, self._address = self.parameter.detach().numpy(), self.parameter.data_ptr()
-        return self._array
+    def __init__(self, steps: list[Step]) -> None:
+        self._steps = steps
+        self._parameters = [view.parameter for step in steps for view in step.views]
+        self.is_foreign = any(isinstance(step, Foreign) for step in steps)
+        self._tapes: dict[tuple[int, ...], Tape] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return View, (self.parameter,)
+        return Stack, (self._steps,)  # a graph cannot be copied
+
+    def tensors(self, values: torch.Tensor) -> torch.Tensor:
+        for step in self._steps:
+            values = step.tensors(values, *step.operands())
+        return values
+
+    def arrays(self, values: np.ndarray) -> np.ndarray:
+        """With no gradient, and several times sooner."""
+        for step in self._steps:
+            values = step.arrays(values)
+        return values
+
+    def forward(self, inputs: np.ndarray) -> Pass:
+        """For training. It holds until the next call."""
+        if self.is_foreign or len(inputs) > _MOST_TAPED_ROWS:
+            return Graph(self.tensors(torch.from_numpy(inputs.astype(np.float32))))
+        key = (len(inputs), *map(torch.Tensor.data_ptr, self._parameters))
+        if key not in self._tapes:
+            if len(self._tapes) == _MOST_TAPES:
+                self._tapes.clear()
+            self._tapes[key] = Tape(self._steps, inputs.shape)
+        tape = self._tapes[key]
+        tape.replay(inputs)
+        return tape
 
 
 class Layers:
-    """From observations through a features extractor and torch layers, which keep the weights.
+    """From observations through a features extractor and some steps."""
 
-    Without a gradient NumPy runs them several times sooner.
-    """
-
-    def __init__(self, model: BaseModel, extractor: nn.Module, layers: Iterable[nn.Module]) -> None:
+    def __init__(self, model: BaseModel, extractor: nn.Module, steps: list[Step]) -> None:
         space = model.observation_space
         self._space, self._normalize_images = space, model.normalize_images
-        self._extractor, self._layers = extractor, list(layers)
-        self._in_numpy = [in_numpy(layer) for layer in self._layers]
+        self._extractor, self._stack = extractor, Stack(steps)
         is_vector = isinstance(space, spaces.Box | spaces.MultiBinary) and not is_image_space(space)
         self._only_flattens = is_vector and type(extractor) is FlattenExtractor
         # Dropout and batch norm do: in training they treat equal observations differently.
-        self.may_have_modes = any(type(layer) not in _MODELESS for layer in (extractor, *self._layers))
+        self.may_have_modes = self._stack.is_foreign or type(extractor) is not FlattenExtractor
 
     def tensors(self, observations: np.ndarray) -> torch.Tensor:
-        values = torch.from_numpy(_flat(observations)) if self._only_flattens else self._features(observations)
-        for layer in self._layers:
-            values = layer.forward(values)  # the hooks cost as much as a layer of 64 units
-        return values
+        if self._only_flattens:
+            return self._stack.tensors(torch.from_numpy(_flat(observations).astype(np.float32)))
+        return self._stack.tensors(self._features(observations))
 
     def arrays(self, observations: np.ndarray) -> np.ndarray:
-        values = _flat(observations) if self._only_flattens else self._features(observations).detach().numpy()
-        for layer in self._in_numpy:
-            values = layer(values)
-        return values
+        if self._only_flattens:
+            return self._stack.arrays(_flat(observations).astype(np.float32))
+        return self._stack.arrays(self._features(observations).detach().numpy())
+
+    def forward(self, observations: np.ndarray) -> Pass:
+        if self._only_flattens:
+            return self._stack.forward(_flat(observations))
+        return Graph(self.tensors(observations))
 
     def _features(self, observations: np.ndarray) -> torch.Tensor:
         return self._extractor(preprocess_obs(torch.from_numpy(observations), self._space, self._normalize_images))
 
 
 def _flat(observations: np.ndarray) -> np.ndarray:
-    return observations.astype(np.float32).reshape(len(observations), -1)
-
-
-def in_numpy(layer: nn.Module) -> Callable[[np.ndarray], np.ndarray]:
-    """No closure: a deep copy would share it with the original."""
-    if type(layer) is nn.Linear and layer.bias is not None:
-        return partial(_linear, View(layer.weight), View(layer.bias))
-    if type(layer) is nn.ReLU:
-        return partial(np.maximum, 0)
-    return np.tanh if type(layer) is nn.Tanh else partial(_through_torch, layer)
-
-
-def _linear(weight: View, bias: View, values: np.ndarray) -> np.ndarray:
-    return values @ weight().T + bias()
-
-
-def _through_torch(layer: nn.Module, values: np.ndarray) -> np.ndarray:
-    return layer(torch.from_numpy(values)).detach().numpy()
+    return observations if observations.ndim == 2 else observations.reshape(len(observations), -1)

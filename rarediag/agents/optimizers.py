@@ -5,14 +5,15 @@ gradient clipping, costs several times the arithmetic.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
 
-from rarediag.agents.layers import View
-from rarediag.compiled import lean_kernel
+from rarediag.agents.passes import Pass
+from rarediag.agents.steps import View
+from rarediag.compiled import lean_kernel, summing_kernel
 
 
 class FusedAdam:
@@ -25,7 +26,7 @@ class FusedAdam:
     def __init__(self, parameters: Iterable[torch.Tensor], lr: float, eps: float = 1e-8) -> None:
         self._parameters = list(parameters)
         self.param_groups: list[dict[str, Any]] = [{"params": self._parameters, "lr": lr, "eps": eps}]
-        self._values = [View(parameter) for parameter in self._parameters]
+        self._values = [View(parameter, (-1,)) for parameter in self._parameters]
         self._averages = [np.zeros((2, parameter.numel()), dtype=np.float32) for parameter in self._parameters]
         self.updates = 0
 
@@ -38,13 +39,16 @@ class FusedAdam:
         gradients = {i: p.grad.numpy().ravel() for i, p in enumerate(self._parameters) if p.grad is not None}
         scale = 1.0
         if max_grad_norm is not None:
-            scale = min(max_grad_norm / (math.sqrt(sum(float(g @ g) for g in gradients.values())) + 1e-6), 1.0)
+            norm = math.sqrt(sum(map(_squared_length, gradients.values())))
+            scale = min(max_grad_norm / (norm + 1e-6), 1.0)
         self.updates += 1
-        first, second = (1 - decay**self.updates if self.corrects_bias else 1.0 for decay in self.decays)
-        group = self.param_groups[0]
-        numbers = np.array([scale, *self.decays, group["lr"] / first, second**-0.5, group["eps"]])
+        decay, square_decay = self.decays
+        rate, root, eps = float(self.param_groups[0]["lr"]), 1.0, float(self.param_groups[0]["eps"])
+        if self.corrects_bias:
+            rate /= 1 - decay**self.updates
+            root /= math.sqrt(1 - square_decay**self.updates)
         for i, gradient in gradients.items():
-            _step(self._values[i]().reshape(-1), gradient, self._averages[i], numbers)
+            _step(self._values[i](), gradient, self._averages[i], scale, decay, square_decay, rate, root, eps)
 
     def state_dict(self) -> dict[str, torch.Tensor]:
         averages = {f"averages.{i}": torch.from_numpy(each) for i, each in enumerate(self._averages)}
@@ -71,7 +75,13 @@ def chosen(fused: type[FusedAdam], eps: float, options: dict[str, Any] | None) -
     return {"optimizer_class": optimizer, "optimizer_kwargs": options}
 
 
-def step(optimizer: Any, max_grad_norm: float | None) -> None:
+def descend(
+    optimizer: Any, passes: Sequence[Pass], gradients: Sequence[np.ndarray], max_grad_norm: float | None
+) -> None:
+    """One step, given the loss's gradient at the outputs of each pass. torch takes it from there."""
+    optimizer.zero_grad()
+    for each, gradient in zip(passes, gradients, strict=True):
+        each.backward(gradient)
     if isinstance(optimizer, FusedAdam):
         return optimizer.step(max_grad_norm)
     if max_grad_norm is not None:
@@ -99,20 +109,34 @@ def restore(optimizer: Any, arrays: dict[str, np.ndarray]) -> None:
     optimizer.load_state_dict(optimizer.state_dict() | {"state": states})
 
 
+@summing_kernel
+def _squared_length(gradient: np.ndarray) -> float:
+    total = np.float32(0)
+    for i in range(len(gradient)):
+        total += gradient[i] * gradient[i]
+    return total  # type: ignore[return-value]
+
+
 @lean_kernel
-def _step(values: np.ndarray, gradient: np.ndarray, averages: np.ndarray, numbers: np.ndarray) -> None:
-    scale, rate, root, eps = (
-        np.float32(numbers[0]),
-        np.float32(numbers[3]),
-        np.float32(numbers[4]),
-        np.float32(numbers[5]),
-    )
-    fresh, fresh_square = np.float32(1 - numbers[1]), np.float32(1 - numbers[2])
+def _step(
+    values: np.ndarray,
+    gradient: np.ndarray,
+    averages: np.ndarray,
+    scale: float,
+    decay: float,
+    square_decay: float,
+    rate: float,
+    root: float,
+    eps: float,
+) -> None:
+    fresh, fresh_square = np.float32(1 - decay), np.float32(1 - square_decay)
     means, squares = averages[0], averages[1]
     for i in range(len(values)):
-        g = gradient[i] * scale
-        mean, square = means[i] + fresh * (g - means[i]), squares[i] + fresh_square * (g * g - squares[i])
+        slope = gradient[i] * np.float32(scale)
+        mean = means[i] + fresh * (slope - means[i])
+        square = squares[i] + fresh_square * (slope * slope - squares[i])
         # An unused weight's averages would decay into subnormal numbers, which are many times slower.
-        means[i] = mean = mean if abs(mean) > np.float32(1e-25) else np.float32(0)
-        squares[i] = square = square if not square < np.float32(1e-35) else np.float32(0)
-        values[i] -= rate * mean / (np.sqrt(square) * root + eps)
+        mean = np.float32(0) if abs(mean) <= np.float32(1e-25) else mean
+        square = np.float32(0) if square < np.float32(1e-35) else square
+        means[i], squares[i] = mean, square
+        values[i] -= np.float32(rate) * mean / (np.sqrt(square) * np.float32(root) + np.float32(eps))

@@ -64,10 +64,28 @@ class StateCache:
 
     def lookup(self, states: np.ndarray, compute: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """The row of each state. `compute` is given the positions of those that are missing."""
-        slots = states % CACHE_SLOTS
-        rows = self.rows.take(slots, axis=0)
-        if len(missing := (self.states[slots] != states).nonzero()[0]):
+        rows, missing = _kept_rows(self.states, self.rows, states)
+        if len(missing):
             samples, places = distinct(states[missing])
-            rows[missing] = compute(missing[samples])[places]
-            self.states[slots[missing]], self.rows[slots[missing]] = states[missing], rows[missing]
+            firsts = missing[samples]
+            fresh = compute(firsts)
+            rows[missing] = fresh[places]
+            slots = states[firsts] % CACHE_SLOTS
+            self.states[slots], self.rows[slots] = states[firsts], fresh
         return rows
+
+
+@kernel
+def _kept_rows(kept_states: np.ndarray, kept: np.ndarray, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The row in each state's slot, and the positions at which that is another state's."""
+    rows = np.empty((len(states), kept.shape[1]), dtype=kept.dtype)
+    missing, count = np.empty(len(states), dtype=np.int64), 0
+    for sample in range(len(states)):
+        slot = states[sample] % CACHE_SLOTS
+        if kept_states[slot] != states[sample]:
+            missing[count] = sample
+            count += 1
+            continue
+        for i in range(kept.shape[1]):
+            rows[sample, i] = kept[slot, i]
+    return rows, missing[:count]

@@ -71,7 +71,7 @@ class Trainable(BaseAlgorithm):
     def learn(self, *args: Any, **kwargs: Any) -> Self:
         super().learn(*args, **kwargs)  # type: ignore[safe-super]
         self.record_loss()
-        if not all(parameter.isfinite().all() for parameter in self.policy.parameters()):
+        if not all(np.isfinite(parameter.detach().numpy()).all() for parameter in self.policy.parameters()):
             raise diverged()
         return self
 

@@ -8,7 +8,6 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from rarediag.agents.limits import diverged
 from rarediag.agents.priors import value_range
 from rarediag.envs import SeenSet
 from rarediag.envs.masks import MaskAtTimeLimit
@@ -98,7 +97,11 @@ class Traits:
 
     def notice(self, observations: np.ndarray, masks: np.ndarray) -> None:
         """Learn from the environment's own masks whether a caller may leave them out."""
-        if self.implies_masks and not self.is_plain:
+        if self.is_plain or not self.implies_masks:
+            return
+        if self.encoder is None:
+            self.implies_masks = np.count_nonzero(masks) == masks.size
+        else:
             self.implies_masks = np.array_equal(self.implied(observations), masks)
 
 
@@ -120,18 +123,7 @@ def as_masks(masks: Any, batch: int, n_actions: int) -> np.ndarray:
     legal = np.asarray(masks, dtype=bool)
     if legal.shape not in ((batch, n_actions), (n_actions,)):
         raise UserError(f"action masks must have the shape {(batch, n_actions)}, not {legal.shape}")
-    return np.broadcast_to(legal, (batch, n_actions))
-
-
-def masked(scores: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    """Scores (batch, actions), with −∞ for the illegal actions."""
-    return np.where(masks, scores, -np.inf)
-
-
-def require_legal(actions: np.ndarray, masks: np.ndarray) -> None:
-    """The best score can be an illegal action's −∞ only if the others have run away to that."""
-    if np.count_nonzero(masks[np.arange(len(actions)), actions]) < len(actions):
-        raise diverged()
+    return np.broadcast_to(legal, (batch, n_actions)).copy()
 
 
 def encoder_of(env: Any) -> Any:

@@ -10,8 +10,10 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from rarediag.envs.encoder import Encoder
+from rarediag.compiled import kernel, lean_kernel
+from rarediag.envs.encoder import Encoder, flags_of
 from rarediag.model import History, Scenario, load_scenario
+from rarediag.model.history import NOBODY
 from rarediag.model.sets import members
 
 
@@ -30,6 +32,8 @@ class BatchedPathways(VecEnv):
         self.scenario = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
         self.encoder = Encoder(self.scenario, observe_cost)
         super().__init__(n_envs, self.encoder.space, spaces.Discrete(self.scenario.n))
+        self._branches = self.scenario.branches
+        self._first_observation = self.encoder.features(self.scenario.blank())
         self._rng = np.random.default_rng()
         self._admit_all()
         self._actions = np.zeros(n_envs, dtype=np.int64)
@@ -48,23 +52,39 @@ class BatchedPathways(VecEnv):
         self._actions = np.ascontiguousarray(actions, dtype=np.int64).reshape(self.num_envs)
 
     def step_wait(self) -> VecEnvStepReturn:
-        if np.count_nonzero(1 << self._actions & ~self._history.seen & self.scenario.everyone) < self.num_envs:
+        if not _are_unseen(self._actions, self._history.seen, self.scenario.n):
             raise ValueError("each action must be a specialist whom the patient has not seen; mask the others")
-        visit = self.scenario.visit(self._patients, self._history, self._actions, self._rng)
-        self._history = visit.history
+        rewards, ended = self._visit() if self._branches else self._visit_with_no_news()
         observations = self.encoder.features(self._history)
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        if len(ended := visit.ended.nonzero()[0]):
-            costs, sets = self._history.spent[ended].tolist(), self._history.seen[ended].tolist()
-            for i, final, cost, seen in zip(ended.tolist(), observations[ended], costs, sets, strict=True):
-                infos[i] = {"terminal_observation": final, "episode": {"r": -cost, "l": seen.bit_count()}}
-            self.episodes += len(ended)
-            self.total_reward -= sum(costs)
-            observations[ended] = self._admit(ended)
-        return observations, np.negative(visit.cost, dtype=np.float32), visit.ended, infos
+        if len(places := ended.nonzero()[0]):
+            for i in places.tolist():
+                infos[i] = {"terminal_observation": observations[i].copy(), "episode": self._end_episode(i)}
+            observations[places] = self._admit(places)
+        return observations, rewards, ended, infos
+
+    def _visit(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rewards, and whose pathway has ended."""
+        visit = self.scenario.visit(self._patients, self._history, self._actions, self._rng)
+        self._history = visit.history
+        return np.negative(visit.cost, dtype=np.float32), visit.ended
+
+    def _visit_with_no_news(self) -> tuple[np.ndarray, np.ndarray]:
+        """The same from the same random numbers, compiled, where only the diagnosis is left to chance."""
+        history, actions = self._history, self._actions
+        hazards = self.scenario.hazard(self._patients.disease, history.seen, actions)
+        uniforms = self._rng.random(self.num_envs)
+        return _see(history.visits, history.seen, history.spent, actions, self.scenario.costs, hazards, uniforms)
+
+    def _end_episode(self, place: int) -> dict[str, float]:
+        """Count it, and return its figures under the names of SB3's `Monitor`."""
+        reward = -self._history.spent.item(place)
+        self.episodes += 1
+        self.total_reward += reward
+        return {"r": reward, "l": self._history.seen.item(place).bit_count()}
 
     def action_masks(self) -> np.ndarray:
-        return members(~self._history.seen, self.scenario.n)
+        return flags_of(self._history.seen, self.scenario.n, False)
 
     def snapshot(self) -> dict[str, Any]:
         totals = {"episodes": self.episodes, "total_reward": self.total_reward}
@@ -88,8 +108,12 @@ class BatchedPathways(VecEnv):
     def _admit(self, places: np.ndarray) -> np.ndarray:
         """Put new patients in `places`, and return their observations."""
         patients = self.scenario.draw_patients(len(places), self._rng)
+        self._patients.disease[places] = patients.disease
+        if not self._branches:  # then everyone starts alike
+            _forget(self._history.visits, self._history.seen, self._history.spent, places)
+            return self._first_observation
+        self._patients.signs[places] = patients.signs
         history = self.scenario.start(patients)
-        self._patients.disease[places], self._patients.signs[places] = patients
         self._history.put(places, history)
         return self.encoder.features(history)
 
@@ -110,3 +134,43 @@ class BatchedPathways(VecEnv):
 
     def close(self) -> None:
         pass
+
+
+@lean_kernel
+def _are_unseen(actions: np.ndarray, seen: np.ndarray, n: int) -> bool:
+    unseen = 0
+    for i in range(len(actions)):
+        unseen += 0 <= actions[i] < n and not seen[i] >> actions[i] & 1
+    return unseen == len(actions)
+
+
+@kernel
+def _see(
+    visits: np.ndarray,
+    seen: np.ndarray,
+    spent: np.ndarray,
+    actions: np.ndarray,
+    costs: np.ndarray,
+    hazards: np.ndarray,
+    uniforms: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Add a visit to each history, in place."""
+    rewards, ended = np.empty(len(seen), dtype=np.float32), np.empty(len(seen), dtype=np.bool_)
+    for i in range(len(seen)):
+        made = 0
+        while visits[i, made] != NOBODY:
+            made += 1
+        visits[i, made] = actions[i]
+        seen[i] |= 1 << actions[i]
+        spent[i] += costs[actions[i]]
+        rewards[i] = -costs[actions[i]]
+        ended[i] = uniforms[i] < hazards[i] or seen[i] == (1 << len(costs)) - 1
+    return rewards, ended
+
+
+@lean_kernel
+def _forget(visits: np.ndarray, seen: np.ndarray, spent: np.ndarray, places: np.ndarray) -> None:
+    for i in places:
+        seen[i] = spent[i] = 0
+        for made in range(visits.shape[1]):
+            visits[i, made] = NOBODY

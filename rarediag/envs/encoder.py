@@ -1,11 +1,14 @@
 """What an agent sees of a history. Features, legal actions and keys are three separate things."""
 
+from functools import cached_property
+
 import numpy as np
 from gymnasium import spaces
 
+from rarediag.compiled import kernel
 from rarediag.envs.spaces import SeenSet
 from rarediag.model import History, Scenario
-from rarediag.model.sets import MAX_SPECIALISTS, members, pack, scramble
+from rarediag.model.sets import MAX_SPECIALISTS, pack, scramble
 
 
 class Encoder:
@@ -23,7 +26,7 @@ class Encoder:
         self.reward_unit = float(scenario.costs.mean())
         self.q_range = (-self.n * float(scenario.visit_costs.highest.mean()), 0.0)
 
-    @property
+    @cached_property
     def space(self) -> spaces.Space:
         size = self.n + self.signs + self.observe_cost
         if not self._only_flags:
@@ -32,7 +35,7 @@ class Encoder:
 
     def features(self, history: History) -> np.ndarray:
         """(patients, features). The cost so far is a share of the most that a pathway can cost."""
-        features = members(history.seen, self.n)
+        features = flags_of(history.seen, self.n, True)
         if self.signs:
             features = np.concatenate([features, self._sign_features(history)], axis=1)
         if self.observe_cost:
@@ -45,7 +48,7 @@ class Encoder:
     def keys(self, observations: np.ndarray) -> np.ndarray:
         """A number from 0 to 2⁶³ for each observation. Unless the flags fit in it, it is a hash."""
         if observations.shape[1] <= MAX_SPECIALISTS and self._only_flags:
-            return pack(observations)
+            return _packed(observations)
         return hashed_rows(observations)
 
     def history(self, observations: np.ndarray) -> History:
@@ -54,6 +57,25 @@ class Encoder:
         history = History.before_any_visit(self.n, found)
         history.seen[:] = pack(observations[:, : self.n])
         return history
+
+
+@kernel
+def flags_of(sets: np.ndarray, n: int, inside: bool) -> np.ndarray:
+    """Who is `inside` each set, or else outside it: (sets, n). For a few sets it is far sooner than `members`."""
+    flags = np.empty((len(sets), n), dtype=np.bool_)
+    for row in range(len(sets)):
+        for i in range(n):
+            flags[row, i] = (sets[row] >> i & 1) == inside
+    return flags
+
+
+@kernel
+def _packed(flags: np.ndarray) -> np.ndarray:
+    sets = np.zeros(len(flags), dtype=np.int64)
+    for row in range(len(flags)):
+        for i in range(flags.shape[1]):
+            sets[row] |= np.int64(flags[row, i] != 0) << i
+    return sets
 
 
 def hashed_rows(rows: np.ndarray) -> np.ndarray:

@@ -3,10 +3,12 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
 import gymnasium
+import numpy as np
 from gymnasium import spaces, wrappers
 
 from rarediag.errors import UserError, one_line, unknown
@@ -43,8 +45,7 @@ class Recipe:
             env = wrappers.TimeLimit(env, DEFAULT_TIME_LIMIT)
         for name, arguments in map(_named, self.wrappers):
             env = _wrapped(env, name, arguments)
-        is_index = isinstance(env.observation_space, spaces.Discrete) and not env.observation_space.start
-        return wrappers.FlattenObservation(env) if flatten and not is_index else env
+        return _flattened(env) if flatten else env
 
     def _bare(self) -> gymnasium.Env:
         try:
@@ -58,6 +59,15 @@ class Recipe:
             if not self.kwargs:
                 raise
             raise UserError(f"env.kwargs do not suit {self.id}: {one_line(error)}") from None
+
+
+def _flattened(env: gymnasium.Env) -> gymnasium.Env:
+    space = env.observation_space
+    if isinstance(space, spaces.Discrete) and not space.start:
+        return env
+    if isinstance(space, spaces.Box) and len(space.shape) == 1:  # all that is left is a copy in the space's type
+        return wrappers.TransformObservation(env, partial(np.array, dtype=space.dtype), space)
+    return wrappers.FlattenObservation(env)
 
 
 def _named(wrapping: Wrapping) -> tuple[str, Mapping[str, Any]]:

@@ -18,7 +18,8 @@ def told_mask(env: gymnasium.Env, info: dict[str, Any]) -> Any:
 
 def stacked(masks: Sequence[Any], n_actions: int) -> np.ndarray:
     """Told masks as booleans (batch, actions). None allows every action."""
-    legal = np.ones((len(masks), n_actions), dtype=bool)
+    legal = np.empty((len(masks), n_actions), dtype=bool)
+    legal.fill(True)
     for row, mask in enumerate(masks):
         if mask is None:
             continue
@@ -45,6 +46,7 @@ class VectorMasks:
 
     def __init__(self, env: Any) -> None:
         self._env, self._n_actions = env, int(env.action_space.n)
+        self._innermost = env.unwrapped
         self._is_batched = hasattr(env, METHOD)
         self._has_method = self._is_batched or env.has_attr(METHOD)
         if self._has_method and not self._is_batched and hasattr(env.unwrapped, "envs"):
@@ -60,7 +62,7 @@ class VectorMasks:
             return np.array(self._env.action_masks(), dtype=bool)
         if self._has_method:
             return stacked(self._env.env_method(METHOD), self._n_actions)
-        latest = zip(infos, self._env.unwrapped.reset_infos, dones, strict=True)
+        latest = zip(infos, self._innermost.reset_infos, dones.tolist(), strict=True)
         return stacked([(first if done else info).get(KEY) for info, first, done in latest], self._n_actions)
 
     def at_time_limit(self, info: dict[str, Any]) -> np.ndarray:

@@ -14,19 +14,24 @@ class Replayable(gymnasium.Wrapper):
         super().__init__(env)
         self._rng = np.random.default_rng(seed)
         self.episodes, self.total_reward = 0, 0.0
+        self._is_index, self._dtype = isinstance(env.action_space, spaces.Discrete), env.action_space.dtype
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[Any, dict[str, Any]]:
         """`seed` is ignored: SB3's seed + i would make neighbouring runs share streams."""
         return self._begin(int(self._rng.integers(2**63)))
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
-        action = np.asarray(action, self.action_space.dtype)
-        self._actions.append(action.tolist())
-        is_index = isinstance(self.action_space, spaces.Discrete)
-        _, reward, terminated, truncated, _ = result = self.env.step(int(action) if is_index else action)
+        if self._is_index:
+            action = int(action)
+            self._actions.append(action)
+        else:
+            action = np.asarray(action, self._dtype)
+            self._actions.append(action.tolist())
+        _, reward, terminated, truncated, _ = result = self.env.step(action)
         self._reward += float(reward)
         if terminated or truncated:
-            self.episodes, self.total_reward = self.episodes + 1, self.total_reward + self._reward
+            self.episodes += 1
+            self.total_reward += self._reward
         return result
 
     def _begin(self, seed: int) -> tuple[Any, dict[str, Any]]:

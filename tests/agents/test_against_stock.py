@@ -9,8 +9,11 @@ import torch
 from sb3_contrib import QRDQN, TRPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.buffers import NStepReplayBuffer, RolloutBuffer
 from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize
 
+from rarediag.agents.choices import explore
 from rarediag.agents.dqn import MaskedDQN
 from rarediag.agents.policy.a2c import MaskedA2C
 from rarediag.agents.policy.actor_critic import MaskedActorCritic
@@ -34,12 +37,17 @@ def update(agent, *arguments):
     agent.train(*arguments)
 
 
+def as_we_draw(low, high, size):
+    """For SB3's two draws from a buffer of one environment: of the rows, and then of that environment."""
+    return (np.random.random(size) * high).astype(int) if high > 1 else np.zeros(size, dtype=int)
+
+
 @pytest.mark.parametrize("n_steps", [1, 3])
 @pytest.mark.parametrize(
     ("ours", "own", "parent", "policy_kwargs"),
     [(MaskedDQN, {"huber": True}, DQN, {}), (MaskedQRDQN, {"kappa": 1}, QRDQN, {"n_quantiles": 7})],
 )
-def test_value_updates(ours, own, parent, policy_kwargs, n_steps):
+def test_value_updates(ours, own, parent, policy_kwargs, n_steps, monkeypatch):
     shared = {"gamma": 0.9, "learning_rate": 0.01, "learning_starts": 10**6, "buffer_size": 70, "n_steps": n_steps}
     agent = ours(
         "MlpPolicy", gymnasium.make("CartPole-v1", 14), policy_kwargs=policy_kwargs, seed=0, **own, **shared
@@ -55,9 +63,63 @@ def test_value_updates(ours, own, parent, policy_kwargs, n_steps):
             for source, target in zip(stock_layout(network), stock_network.parameters(), strict=True):
                 target.copy_(source)
     update(agent, 3, 24)
+    monkeypatch.setattr(np.random, "randint", as_we_draw)
     update(stock, 3, 24)
     for found, expected in zip(stock_layout(agent.policy.networks[0]), stock_networks[0].parameters(), strict=True):
         torch.testing.assert_close(found, expected, atol=2e-5, rtol=0)
+
+
+def short_cartpoles(wrap):
+    return wrap(DummyVecEnv([lambda: gymnasium.make("CartPole-v1", 14)] * 3))
+
+
+@pytest.mark.parametrize("wrap", [VecMonitor, VecNormalize])
+def test_the_stored_transitions_are_sb3s(wrap):
+    settings = {"learning_starts": 30, "buffer_size": 210, "train_freq": 2, "exploration_final_eps": 0.7, "seed": 0}
+    agent, taken = MaskedDQN("MlpPolicy", short_cartpoles(wrap), **settings), []
+    agent.learn(300, lambda names, _: taken.append(names["actions"]) or True)
+    stock = DQN("MlpPolicy", short_cartpoles(wrap), **settings)
+    stock._sample_action = lambda *_: [taken.pop(0)] * 2
+    stock.set_logger(Logger(None, []))
+    stock.learn(300)
+    assert 0 < stock.replay_buffer.timeouts.sum() < stock.replay_buffer.dones.sum()
+    for name in "observations", "next_observations", "actions", "rewards", "dones", "timeouts", "pos", "full":
+        np.testing.assert_array_equal(getattr(agent.replay_buffer, name), getattr(stock.replay_buffer, name))
+
+
+@pytest.mark.parametrize("steps", [120, 300])
+def test_a_draw_of_every_step_is_sb3s(steps, monkeypatch):
+    """From a buffer that is not yet full, and from one that has wrapped around."""
+    agent = MaskedDQN("MlpPolicy", short_cartpoles(VecNormalize), buffer_size=210, seed=0).learn(steps)
+    replay, env = agent.replay_buffer, agent.env
+    stock = NStepReplayBuffer(210, env.observation_space, env.action_space, n_envs=3, n_steps=4, gamma=0.9)
+    vars(stock).update(vars(replay))
+    places = np.arange(3 * replay.size())
+    monkeypatch.setattr(np.random, "random", lambda size: (places + 0.5) / size)
+    monkeypatch.setattr(np.random, "randint", lambda *_, size: places % 3)
+    found, expected = replay.draw(len(places), 0.9, 4, env), stock._get_samples(places // 3, env)
+    expected = expected._replace(actions=expected.actions[:, 0], discounts=expected.discounts * (1 - expected.dones))
+    for name in "observations", "actions", "rewards", "discounts", "next_observations":
+        np.testing.assert_allclose(getattr(found, name), getattr(expected, name), rtol=1e-6)
+
+
+def test_the_stored_rollout_and_its_advantages_are_sb3s():
+    env = short_cartpoles(VecMonitor)
+    agent = MaskedPPO("MlpPolicy", env, n_steps=40, batch_size=120, gamma=0.9, gae_lambda=0.7, seed=0)
+    stock = RolloutBuffer(40, env.observation_space, env.action_space, gae_lambda=0.7, gamma=0.9, n_envs=3)
+    for name in "add", "compute_returns_and_advantage":
+        both = getattr(agent.rollout_buffer, name), getattr(stock, name)
+        setattr(agent.rollout_buffer, name, lambda *given, both=both: [each(*given) for each in both])
+    agent.learn(120)
+    assert stock.episode_starts[1:].any()
+    for name in "observations", "actions", "episode_starts", "log_probs", "advantages", "returns", "full":
+        np.testing.assert_allclose(getattr(agent.rollout_buffer, name), getattr(stock, name), atol=1e-5)
+
+
+def test_exploring_is_even_among_the_legal_actions():
+    actions, masks = np.full(1000, 3), np.tile([False, True, False, True, True], (1000, 1))
+    explore(actions, masks, 0.3, (np.arange(1000) + 0.5) / 1000)
+    assert np.bincount(actions).tolist() == [0, 100, 0, 800, 100]
 
 
 @pytest.mark.parametrize(

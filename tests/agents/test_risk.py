@@ -60,9 +60,11 @@ def test_the_projection_is_the_triangular_sum():
 
 def test_iqns_head_is_the_papers_product():
     network = make_agent("iqn", BatchedPathways("doctors5", 2), n_quantiles=3, seed=0).policy.networks[0]
-    table, cells = network.chosen(EVERY_SET[[6]], np.array([4]))
+    forward, cells = network.chosen(EVERY_SET[[6]], np.array([4]))
     state = network.trunk(torch.tensor(EVERY_SET[6]).float())
-    for level, value in zip(network.levels.tolist(), table.flatten(0, 1)[cells[0]], strict=True):
+    for level, value in zip(
+        network.levels.tolist(), torch.tensor(forward.outputs).flatten(0, 1)[cells[0]], strict=True
+    ):
         embedded = network.embedding(torch.cos(torch.pi * torch.arange(64) * level)).relu()
         torch.testing.assert_close(value, (state * embedded) @ network.weight[4, :, 0] + network.bias[4, 0, 0])
 

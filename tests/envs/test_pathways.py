@@ -3,9 +3,12 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env as gymnasium_check
 from stable_baselines3.common.env_checker import check_env as sb3_check
+from stable_baselines3.common.vec_env import DummyVecEnv
 
 from rarediag.envs import PathwayEnv
 from rarediag.envs.batched import BatchedPathways
+from rarediag.envs.making import Recipe
+from rarediag.envs.replayable_vector import ReplayableVector
 from rarediag.model.generate import random_scenario, with_random_signs, with_random_waits
 from tests import truth
 
@@ -58,18 +61,46 @@ def test_the_batched_twin_gives_the_true_mean():
     assert -env.total_reward / env.episodes == pytest.approx(MEAN, rel=0.01)
 
 
+def assert_same_steps(first, second, choose):
+    np.testing.assert_array_equal(first.reset(), second.reset())
+    for _ in range(60):
+        actions = choose()
+        np.testing.assert_equal(first.step(actions), second.step(actions))
+        np.testing.assert_equal(first.snapshot(), second.snapshot())
+    assert first.episodes > 5
+
+
+@pytest.mark.parametrize("draw", ["per_visit", "once"])
+def test_the_compiled_visit_is_the_scenarios_own(draw):
+    compiled, general = (BatchedPathways(SCENARIO.changed(draw=draw), 7) for _ in range(2))
+    general._branches = True
+    compiled.seed(0), general.seed(0)
+    rng = np.random.default_rng(0)
+    assert_same_steps(compiled, general, lambda: (rng.random((7, 5)) * general.action_masks()).argmax(axis=1))
+
+
+@pytest.mark.parametrize("name", ["CartPole-v1", "FrozenLake-v1"])
+def test_a_replayable_vector_steps_as_sb3s(name):
+    recipe = Recipe(name, {"max_episode_steps": 12})
+    ours, stock = (ReplayableVector(recipe.make, np.random.SeedSequence(0).spawn(3)) for _ in range(2))
+    stock.step_wait = lambda: DummyVecEnv.step_wait(stock)
+    rng = np.random.default_rng(0)
+    assert_same_steps(ours, stock, lambda: rng.integers(2, size=3))
+
+
 def test_neighbouring_seeds_share_no_stream():
     streams = [{column.tobytes() for column in rewards(seed, 200)[1].T} for seed in (0, 0, 1)]
     assert streams[0] == streams[1]
     assert not streams[0] & streams[2]
 
 
-def test_the_batched_twin_refuses_a_repeat():
+@pytest.mark.parametrize("action", [1, -1, 10, 64])
+def test_the_batched_twin_refuses_a_repeat_and_a_stranger(action):
     env = BatchedPathways("doctors10", 2)
     env.reset()
     env.step(np.array([0, 1]))
     with pytest.raises(ValueError, match="has not seen"):
-        env.step(np.array([2, 1]))
+        env.step(np.array([2, action]))
 
 
 @pytest.mark.parametrize(("each", "observe_cost"), [(1, False), (1, True), (20, False)])

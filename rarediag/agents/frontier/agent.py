@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
+from rarediag.agents.choices import masked
 from rarediag.agents.frontier import kernels
 from rarediag.agents.frontier.kernels import Steps
 from rarediag.agents.frontier.record import Record
@@ -17,7 +18,7 @@ from rarediag.agents.frontier.sources import Source, source_of
 from rarediag.agents.frontier.targets import Situations, Targets
 from rarediag.agents.learner import Monitor
 from rarediag.agents.limits import diverged
-from rarediag.agents.traits import as_masks, masked
+from rarediag.agents.traits import as_masks
 from rarediag.errors import UserError
 from rarediag.evaluation.objective import Objective
 

@@ -15,9 +15,10 @@ from rarediag.agents import optimizers
 from rarediag.agents.frontier.agent import FrontierLearner
 from rarediag.agents.frontier.sources import Source
 from rarediag.agents.frontier.targets import Situations
-from rarediag.agents.layers import in_numpy
+from rarediag.agents.layers import Stack
 from rarediag.agents.limits import require_small_network
 from rarediag.agents.repeats import distinct, sum_into_cells
+from rarediag.agents.steps import steps_of
 from rarediag.agents.value.losses import mean_gradient
 
 FEWEST_BATCHES = 4  # of a round, so that a short run with small rounds still makes many updates
@@ -49,14 +50,12 @@ class Network:
             torch.manual_seed(seed)
             layers = [layer for sizes in pairwise(widths) for layer in (nn.Linear(*sizes), nn.ReLU())]
         self._layers = nn.Sequential(*layers[:-1])
-        self._in_numpy = [in_numpy(layer) for layer in self._layers]
+        self._stack = Stack(steps_of(list(self._layers)))
         self._optimizer = optimizers.FusedAdam(self._layers.parameters(), learning_rate)
 
     def estimates(self, situations: Situations, spread: float) -> np.ndarray:
         samples, places = distinct(_names(situations))
-        values = self._inputs(situations.take(samples), spread)
-        for layer in self._in_numpy:
-            values = layer(values)
+        values = self._stack.arrays(self._inputs(situations.take(samples), spread))
         values = values.reshape(len(samples), -1, 2)
         return (values[:, :-1] + values[:, -1:]).take(places, axis=0)
 
@@ -74,17 +73,13 @@ class Network:
 
     def _descend(self, inputs: np.ndarray, rows: np.ndarray, actions: np.ndarray, goals: np.ndarray) -> None:
         """One step on the squared error. Each distinct input goes through once, and `rows` says which is whose."""
-        outputs = torch.from_numpy(inputs)
-        for layer in self._layers:
-            outputs = layer.forward(outputs)
-        cells = outputs.detach().numpy().reshape(-1, 2)
+        forward = self._stack.forward(inputs)
+        cells = forward.outputs.reshape(-1, 2)
         width = self._source.n_actions + 1
         own, shared = rows * width + actions, rows * width + width - 1
         slopes = mean_gradient(cells.take(own, axis=0) + cells.take(shared, axis=0), goals, huber=False)
         gradient = sum_into_cells(slopes, own, len(cells)) + sum_into_cells(slopes, shared, len(cells))
-        self._optimizer.zero_grad()
-        outputs.backward(torch.from_numpy(gradient.reshape(outputs.shape)))
-        self._optimizer.step(self._max_grad_norm)
+        optimizers.descend(self._optimizer, [forward], [gradient], self._max_grad_norm)
 
     def _inputs(self, situations: Situations, spread: float) -> np.ndarray:
         parts = self._source.features(situations.observations), _KINDS[situations.kinds]

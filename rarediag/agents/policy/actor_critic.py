@@ -8,10 +8,12 @@ from gymnasium import spaces
 from stable_baselines3.common.distributions import Distribution
 from stable_baselines3.common.policies import ActorCriticPolicy
 
+from rarediag.agents.choices import masked
 from rarediag.agents.layers import Layers
 from rarediag.agents.limits import require_small_network
 from rarediag.agents.policy.losses import draw, legal_logits, log_chances_and_entropy
-from rarediag.agents.traits import States, Traits, masked
+from rarediag.agents.steps import steps_of
+from rarediag.agents.traits import States, Traits
 
 
 class MaskedActorCritic(ActorCriticPolicy):
@@ -25,8 +27,10 @@ class MaskedActorCritic(ActorCriticPolicy):
     def __init__(self, *args: Any, traits: Traits, **kwargs: Any) -> None:
         self.traits = traits
         super().__init__(*args, **kwargs)
-        self.actor = Layers(self, self.pi_features_extractor, [*self.mlp_extractor.policy_net, self.action_net])
-        self.critic = Layers(self, self.vf_features_extractor, [*self.mlp_extractor.value_net, self.value_net])
+        actor = steps_of([*self.mlp_extractor.policy_net, self.action_net])
+        critic = steps_of([*self.mlp_extractor.value_net, self.value_net])
+        self.actor = Layers(self, self.pi_features_extractor, actor)
+        self.critic = Layers(self, self.vf_features_extractor, critic)
         self.may_have_modes = self.actor.may_have_modes or self.critic.may_have_modes
         self.eval()
 
@@ -48,10 +52,10 @@ class MaskedActorCritic(ActorCriticPolicy):
 
     def act(self, observations: np.ndarray, masks: np.ndarray, deterministic: bool = False) -> tuple[np.ndarray, ...]:
         """An action for each observation, and its log-probability."""
-        scores = masked(self.actor.arrays(observations), masks)
+        logits = self.actor.arrays(observations)
         if not deterministic:
-            return draw(scores, np.random.random(len(scores)))
-        log_chances, actions = torch.from_numpy(scores).log_softmax(dim=1).max(dim=1)
+            return draw(logits, masks, np.random.random(len(logits)))
+        log_chances, actions = torch.from_numpy(masked(logits, masks)).log_softmax(dim=1).max(dim=1)
         return actions.numpy(), log_chances.numpy()
 
     def values(self, observations: np.ndarray) -> np.ndarray:

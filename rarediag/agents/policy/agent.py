@@ -12,12 +12,13 @@ from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.vec_env import VecEnv
 
 from rarediag.agents.agent import Agent, gradients_of
+from rarediag.agents.choices import masked, require_legal
 from rarediag.agents.limits import diverged
 from rarediag.agents.policy.actor_critic import MaskedActorCritic
 from rarediag.agents.policy.losses import legal_logits, policy_gradient, policy_loss
 from rarediag.agents.policy.rollouts import Batch, MaskedRollouts
 from rarediag.agents.repeats import distinct
-from rarediag.agents.traits import States, masked, require_legal
+from rarediag.agents.traits import States
 from rarediag.errors import UserError
 
 
@@ -96,7 +97,7 @@ class OnPolicyAgent(Agent, OnPolicyAlgorithm):
             rollout_buffer.add(self._last_obs, actions, stored, self._last_episode_starts, values, log_probs)
             self._arrive(new_obs, self._masks.after_step(infos, dones))
             self._last_episode_starts = dones
-        values = self.policy.predict_values(torch.from_numpy(self._last_obs)).detach()
+        values = torch.from_numpy(self.policy.values(self._last_obs))
         rollout_buffer.compute_returns_and_advantage(values, dones)
         callback.update_locals(locals())
         callback.on_rollout_end()
@@ -117,20 +118,25 @@ class OnPolicyAgent(Agent, OnPolicyAlgorithm):
 
     def update(self, batch: Batch) -> None:
         """One optimiser step. The network sees each distinct state once."""
-        policy, states = self.policy, self.traits.states(batch.observations, batch.masks)
-        samples, rows = distinct(states.keys if self._merges_states else np.arange(len(states)))
-        states = states[samples]
-        policy.set_training_mode(True)
-        outputs = [policy.actor.tensors(states.observations), policy.critic.tensors(states.observations)]
-        policy.set_training_mode(False)
-        logits, values = masked(outputs[0].detach().numpy(), states.masks), outputs[1].detach().numpy()
+        observations, masks, rows = self._distinct_states(batch)
+        self.policy.set_training_mode(True)
+        actor, critic = self.policy.actor.forward(observations), self.policy.critic.forward(observations)
+        self.policy.set_training_mode(False)
+        logits, values = masked(actor.outputs, masks), critic.outputs
         batch = batch._replace(advantages=self._advantages(batch, values, rows))
-        self.descend(outputs, self.loss_gradient(logits, values, rows, batch), self.max_grad_norm)
+        self.descend([actor, critic], self.loss_gradient(logits, values, rows, batch), self.max_grad_norm)
         self._latest_loss = partial(self._loss_at, rows, batch, torch.from_numpy(logits), torch.from_numpy(values))
+
+    def _distinct_states(self, batch: Batch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Their observations and their masks, and each step's row among them."""
+        if not self._merges_states:
+            return batch.observations, batch.masks, np.arange(len(batch.actions))
+        samples, rows = distinct(self.traits.keys(batch.observations))
+        return batch.observations.take(samples, axis=0), batch.masks.take(samples, axis=0), rows
 
     @property
     def _merges_states(self) -> bool:
-        return not self.policy.may_have_modes
+        return self.traits.is_plain and not self.policy.may_have_modes
 
     def _advantages(self, batch: Batch, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         advantages = batch.returns - values[rows, 0] if batch.advantages is None else batch.advantages

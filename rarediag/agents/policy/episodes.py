@@ -6,7 +6,6 @@ import numpy as np
 
 from rarediag.agents.policy.rollouts import MaskedRollouts
 from rarediag.agents.traits import Traits
-from rarediag.compiled import kernel
 
 
 class Episodes(NamedTuple):
@@ -45,13 +44,3 @@ def whole_episodes(
     np.maximum.at(last_end, steps.env[steps.ends], np.flatnonzero(steps.ends))
     finished = np.arange(len(steps.env)) <= last_end[steps.env]
     return steps.where(finished), steps.where(~finished)._asdict()
-
-
-@kernel
-def sums_to_go(values: np.ndarray, decay: float, ends: np.ndarray) -> np.ndarray:
-    """Σₖ decayᵏ · values[t + k], to the end of each step's episode."""
-    sums = values.astype(np.float64)
-    for t in range(len(sums) - 2, -1, -1):
-        if not ends[t]:
-            sums[t] += decay * sums[t + 1]
-    return sums

@@ -46,11 +46,14 @@ def _softmax(logits: np.ndarray, row: int, chances: np.ndarray) -> float:
 
 
 @kernel
-def draw(logits: np.ndarray, uniforms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """An action for each row, and its log-probability. It is a legal one even if the logits have diverged."""
+def draw(logits: np.ndarray, masks: np.ndarray, uniforms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An action for each row, and its log-probability. The illegal actions' logits become −∞."""
     actions, log_chances = np.zeros(len(logits), dtype=np.int64), np.empty(len(logits), dtype=np.float32)
     chances = np.empty(logits.shape[1])
     for row in range(len(logits)):
+        for a in range(len(chances)):
+            if not masks[row, a]:
+                logits[row, a] = -np.inf
         normaliser, left = _softmax(logits, row, chances), uniforms[row]
         for a in range(len(chances)):
             if logits[row, a] != -np.inf and left >= 0:

@@ -15,9 +15,9 @@ from rarediag.agents.agent import gradients_of
 from rarediag.agents.limits import refuse_unused
 from rarediag.agents.policy.actor_critic import MaskedActorCritic
 from rarediag.agents.policy.agent import OnPolicyAgent
-from rarediag.agents.policy.episodes import Episodes, sums_to_go, whole_episodes
+from rarediag.agents.policy.episodes import Episodes, whole_episodes
 from rarediag.agents.policy.losses import legal_logits, log_chances_and_entropy
-from rarediag.agents.policy.rollouts import Batch
+from rarediag.agents.policy.rollouts import Batch, sums_to_go
 from rarediag.agents.referrals import AgentPolicy
 from rarediag.agents.value.losses import quantile_gradient, quantile_loss
 from rarediag.agents.value.network import even_levels

@@ -6,8 +6,8 @@ import numpy as np
 
 from rarediag.agents.limits import refuse_unused
 from rarediag.agents.policy.a2c import MaskedA2C
-from rarediag.agents.policy.episodes import sums_to_go, whole_episodes
-from rarediag.agents.policy.rollouts import Batch
+from rarediag.agents.policy.episodes import whole_episodes
+from rarediag.agents.policy.rollouts import Batch, sums_to_go
 
 
 class Reinforce(MaskedA2C):

@@ -6,12 +6,13 @@ from typing import Any, Self
 import gymnasium
 import numpy as np
 
+from rarediag.agents.choices import masked
 from rarediag.agents.learner import Monitor
 from rarediag.agents.limits import diverged
 from rarediag.agents.tabular import kernels
 from rarediag.agents.tabular.kernels import Memory, UpdateRule
 from rarediag.agents.tabular.numbering import Numbering
-from rarediag.agents.traits import Traits, as_masks, masked
+from rarediag.agents.traits import Traits, as_masks
 from rarediag.envs.encoder import Encoder
 from rarediag.envs.export import StateNumbers, exported
 from rarediag.envs.masks import stacked, told_mask

@@ -12,6 +12,7 @@ from statistics import NormalDist
 import numpy as np
 
 from rarediag.algorithms import risk_parameter
+from rarediag.compiled import summing_kernel
 from rarediag.errors import UserError, unknown
 
 _LEVELS = np.linspace(0, 1, 4001)
@@ -60,20 +61,21 @@ class ActionRule:
     def of_quantiles(self, quantiles: np.ndarray) -> np.ndarray:
         """Equally likely outcomes, in any order: (..., outcomes) to (...)."""
         count = quantiles.shape[-1]
-        score = mean = average(quantiles)
+        scores = _penalised_means(quantiles.reshape(-1, count), float(self.alpha)).reshape(quantiles.shape[:-1])
         if self.risk != "mean":
-            score = np.sort(quantiles) @ self._weights(np.arange(1, count + 1) / count).astype(quantiles.dtype)
-        if not self.alpha:
-            return score
-        deviations = quantiles - mean[..., None]
-        return score - self.alpha * np.sqrt(np.vecdot(deviations, deviations) / count)
+            distortion = self._weights(np.arange(1, count + 1) / count) - 1 / count
+            scores += np.sort(quantiles) @ distortion.astype(quantiles.dtype)
+        return scores
 
     def of_atoms(self, atoms: np.ndarray, chances: np.ndarray) -> np.ndarray:
         """Rising `atoms` (outcomes,) with their `chances` (..., outcomes) to (...)."""
         score = mean = chances @ atoms
         if self.risk != "mean":
             score = self._weights(chances.cumsum(axis=-1)) @ atoms
-        return score - self.alpha * np.sqrt(np.maximum(chances @ atoms**2 - mean**2, 0)) if self.alpha else score
+        if not self.alpha:
+            return score
+        variance = np.maximum(chances @ atoms**2 - mean**2, 0)
+        return score - self.alpha * np.sqrt(variance)
 
     def _weights(self, cumulative: np.ndarray) -> np.ndarray:
         """The share of the levels β(τ) that fall on each outcome, which takes the inverse of β."""
@@ -84,6 +86,18 @@ class ActionRule:
         return DISTORTIONS[self.risk](_LEVELS, risk_parameter(self.risk, self.eta))
 
 
-def average(outcomes: np.ndarray) -> np.ndarray:
-    count = outcomes.shape[-1]
-    return outcomes @ np.full(count, 1 / count, dtype=outcomes.dtype)  # several times faster than .mean()
+@summing_kernel
+def _penalised_means(outcomes: np.ndarray, alpha: float) -> np.ndarray:
+    """Mean − α·std of each row."""
+    rows, count = outcomes.shape
+    scores = np.empty(rows, dtype=outcomes.dtype)
+    for row in range(rows):
+        total = squares = np.float32(0)
+        for i in range(count):
+            total += outcomes[row, i]
+        mean = total / np.float32(count)
+        if alpha:
+            for i in range(count):
+                squares += (outcomes[row, i] - mean) * (outcomes[row, i] - mean)
+        scores[row] = mean - alpha * np.sqrt(squares / count)
+    return scores

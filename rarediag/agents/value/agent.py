@@ -9,8 +9,9 @@ from stable_baselines3.common.buffers import NStepReplayBuffer, ReplayBuffer
 from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 
 from rarediag.agents.agent import Agent, gradients_of
+from rarediag.agents.choices import explore, require_legal
 from rarediag.agents.repeats import sum_into_cells
-from rarediag.agents.traits import States, masked, require_legal
+from rarediag.agents.traits import States
 from rarediag.agents.value.policy import ValuePolicy
 from rarediag.agents.value.replay import MaskedReplay
 from rarediag.errors import UserError
@@ -83,10 +84,9 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
 
     def _act(self, states: States, epsilon: float) -> np.ndarray:
         """Each state gets its own draw, among its legal actions."""
-        actions = self._preferred(states) if epsilon < 1 else np.empty(len(states), dtype=np.int64)
-        if epsilon > 0 and len(exploring := (np.random.random(len(actions)) < epsilon).nonzero()[0]):
-            noise = np.random.random((len(exploring), self._online.n_actions))
-            actions[exploring] = masked(noise, states.masks.take(exploring, axis=0)).argmax(axis=1)
+        actions = self._preferred(states) if epsilon < 1 else np.zeros(len(states), dtype=np.int64)
+        if epsilon > 0:
+            explore(actions, states.masks, float(epsilon), np.random.random(len(actions)))
         return actions
 
     def _preferred(self, states: States) -> np.ndarray:
@@ -103,16 +103,25 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
             observations, reached = self._last_original_obs, normalizer.get_original_obs()
             self._last_original_obs, reward = reached, normalizer.get_original_reward()
         masks = self._masks.after_step(infos, dones)
-        reached, reached_masks = reached.copy(), masks.copy()
-        for i in dones.nonzero()[0].tolist():  # these have begun a new episode
-            if (last := infos[i].get("terminal_observation")) is not None:
-                reached[i] = normalizer.unnormalize_obs(last) if normalizer else last
-            if infos[i].get("TimeLimit.truncated"):
-                reached_masks[i] = self._masks.at_time_limit(infos[i])
-        # A terminal state's mask bears on no target, but where it shares a key with a live state it must be the same.
-        next_masks = self.traits.implied(reached) if self.traits.is_plain else reached_masks
-        replay_buffer.add(observations, reached, buffer_action, reward, dones, infos, next_masks=next_masks)
+        reached_masks = masks
+        if len(ended := dones.nonzero()[0]):  # these have begun a new episode
+            reached, reached_masks = self._before_resets(reached, masks, ended.tolist(), infos)
+        replay_buffer.add(observations, reached, buffer_action, reward, dones, infos, next_masks=reached_masks)
         self._arrive(new_obs, masks)
+
+    def _before_resets(
+        self, observations: np.ndarray, masks: np.ndarray, ended: list[int], infos: Any
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The observations and the masks that a step reached, from those that it returned."""
+        normalizer = self._vec_normalize_env
+        observations, masks = observations.copy(), masks.copy()
+        for i in ended:
+            if (last := infos[i].get("terminal_observation")) is not None:
+                observations[i] = normalizer.unnormalize_obs(last) if normalizer else last
+            if infos[i].get("TimeLimit.truncated"):
+                masks[i] = self._masks.at_time_limit(infos[i])
+        # A terminal state's mask bears on no target, but where it shares a key with a live state it must be the same.
+        return observations, self.traits.implied(observations) if self.traits.is_plain else masks
 
     # Learning
 
@@ -124,12 +133,12 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
             targets = self.backup(next_values, batch.rewards / self.traits.reward_unit, batch.discounts)
 
             self.policy.set_training_mode(True)
-            table, cells = self._online.chosen(batch.observations, batch.actions)
+            forward, cells = self._online.chosen(batch.observations, batch.actions)
             self.policy.set_training_mode(False)
-            outputs = table.detach().numpy().reshape(-1, self._online.width)
+            outputs = forward.outputs.reshape(-1, self._online.width)
             predicted = outputs.take(cells, axis=0)
             gradient = sum_into_cells(self.loss_gradient(predicted, targets), cells, len(outputs))
-            self.descend([table], [gradient], self.max_grad_norm)
+            self.descend([forward], [gradient], self.max_grad_norm)
             self._latest_loss = partial(self._logged_loss, predicted, targets)
         self._n_updates += gradient_steps
 
@@ -146,10 +155,7 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
 
     def _evaluate_target(self, states: States) -> np.ndarray:
         outputs = self._target.outputs(states.observations)
-        if self.double_q:
-            actions = self._online.greedy(states)
-        else:
-            actions = self._target.score(outputs, states.masks).argmax(axis=1)
+        actions = self._online.greedy(states) if self.double_q else self._target.best(outputs, states.masks)
         return self._target.as_target(outputs[actions, np.arange(len(actions))])
 
     def _on_step(self) -> None:

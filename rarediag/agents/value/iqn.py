@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from rarediag.agents.passes import Graph, Pass
 from rarediag.agents.qrdqn import MaskedQRDQN, QuantilePolicy
 from rarediag.agents.value.network import ValueNetwork, even_levels
 
@@ -24,13 +25,23 @@ class ImplicitNetwork(ValueNetwork):
         self.embedding = nn.Linear(len(_FREQUENCIES), self.weight.shape[1])
         self.width, self._even_levels = n_quantiles, even_levels(n_quantiles)
 
-    def chosen(self, observations: np.ndarray, actions: np.ndarray) -> tuple[torch.Tensor, np.ndarray]:
-        self.levels = ((np.arange(self.width) + np.random.random(self.width)) / self.width).astype(np.float32)
-        return super().chosen(observations, actions)
+    def every_head(self, hidden: torch.Tensor) -> torch.Tensor:
+        return hidden @ self._weight_at(self._even_levels) + self.bias
 
-    def head(self, for_training: bool) -> torch.Tensor:
-        levels = torch.from_numpy(self.levels if for_training else self._even_levels)
-        return self.weight * self.embedding(torch.cos(levels[:, None] * _FREQUENCIES)).relu().T
+    def outputs(self, observations: np.ndarray) -> np.ndarray:
+        outputs = self.layers.arrays(observations) @ self._weight_at(self._even_levels).detach().numpy()
+        outputs += self._bias()
+        return outputs
+
+    def chosen(self, observations: np.ndarray, actions: np.ndarray) -> tuple[Pass, np.ndarray]:
+        self.levels = ((np.arange(self.width) + np.random.random(self.width)) / self.width).astype(np.float32)
+        hidden, cells = self.hidden_by_action(observations, actions)
+        return Graph(torch.baddbmm(self.bias, hidden, self._weight_at(self.levels))), cells
+
+    def _weight_at(self, levels: np.ndarray) -> torch.Tensor:
+        """(actions, hidden, levels)."""
+        cosines = torch.cos(torch.from_numpy(levels)[:, None] * _FREQUENCIES)
+        return self.weight * self.embedding(cosines).relu().T
 
 
 class ImplicitPolicy(QuantilePolicy):

@@ -9,17 +9,23 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, create_mlp
 from torch import nn
 
-from rarediag.agents.layers import Layers, View
+from rarediag.agents.choices import best_legal, masked
+from rarediag.agents.layers import Layers
 from rarediag.agents.limits import require_small_network
+from rarediag.agents.passes import Graph, Pass
 from rarediag.agents.repeats import distinct, group_by_action
-from rarediag.agents.traits import States, Traits, masked
+from rarediag.agents.steps import FEW_ROWS, Step, View, steps_of
+from rarediag.agents.traits import States, Traits
 from rarediag.agents.value.action_rules import ActionRule
+from rarediag.agents.value.heads import OwnHeads, through_heads
+
+_FEW_SAMPLES = 64  # too few repeats to pay for finding them
 
 
 class ValueNetwork(BasePolicy):
     """SB3's Q-network with its last layer stored action by action, so that training touches only the chosen heads.
 
-    Its outputs are equally likely returns. A subclass for which they mean something else overrides the last four
+    Its outputs are equally likely returns. A subclass for which they mean something else overrides the last
     methods.
     """
 
@@ -48,48 +54,67 @@ class ValueNetwork(BasePolicy):
         self.weight = nn.Parameter(torch.empty(self.n_actions, hidden, self.width).uniform_(-bound, bound))
         self.bias = nn.Parameter(torch.empty(self.n_actions, 1, self.width).uniform_(-bound, bound))
         self.levels = even_levels(self.width)  # of the quantiles that `chosen` gives
-        self.layers, self._bias = Layers(self, self.features_extractor, self.trunk), View(self.bias)
+        self._weight, self._bias = View(self.weight), View(self.bias)
+        self.layers = self.trunk_and()
+        self._with_own_heads = self.trunk_and(OwnHeads(self._weight, self._bias))
+
+    def trunk_and(self, *head: Step) -> Layers:
+        return Layers(self, self.features_extractor, [*steps_of(list(self.trunk)), *head])
 
     def forward(self, obs: torch.Tensor) -> torch.Tensor:
         """In SB3's layout: (batch, outputs, actions), or (batch, actions) for one output."""
         hidden = self.trunk(self.extract_features(obs, self.features_extractor))
-        return (hidden @ self.head(for_training=False) + self.bias).permute(1, 2, 0).squeeze(1)
+        return self.every_head(hidden).permute(1, 2, 0).squeeze(1)
+
+    def every_head(self, hidden: torch.Tensor) -> torch.Tensor:
+        """From the trunk's outputs to every action's: (actions, batch, width)."""
+        return hidden @ self.weight + self.bias
 
     def outputs(self, observations: np.ndarray) -> np.ndarray:
         """Every action's outputs, with no gradient: (actions, batch, width)."""
-        outputs = self.layers.arrays(observations) @ self.head(for_training=False).detach().numpy()
-        outputs += self._bias()
-        return outputs
+        return through_heads(self.layers.arrays(observations)[None], self._weight(), self._bias())
 
-    def chosen(self, observations: np.ndarray, actions: np.ndarray) -> tuple[torch.Tensor, np.ndarray]:
-        """The chosen actions' outputs, with a gradient: a table (actions, columns, width), and each sample's cell."""
+    def chosen(self, observations: np.ndarray, actions: np.ndarray) -> tuple[Pass, np.ndarray]:
+        """A pass whose outputs are cells of `width` numbers, and the cell of each sample's action."""
+        if self.layers.may_have_modes:
+            hidden, cells = self.hidden_by_action(observations, actions)
+            return Graph(self.every_head(hidden)), cells
+        samples, cells = group_by_action(self.traits.keys(observations), actions, self.n_actions)
+        return self._with_own_heads.forward(observations.take(samples.ravel(), 0)), cells
+
+    def hidden_by_action(self, observations: np.ndarray, actions: np.ndarray) -> tuple[torch.Tensor, np.ndarray]:
+        """The trunk's outputs as a table (actions, columns, hidden), and each sample's cell."""
         if self.layers.may_have_modes:  # they must see the batch as it is, with no state merged and no padding
             samples, cells = group_by_action(np.arange(len(actions)), actions, self.n_actions)
-            hidden = self.layers.tensors(observations)[samples.ravel()]
-        else:
-            samples, cells = group_by_action(self.traits.keys(observations), actions, self.n_actions)
-            hidden = self.layers.tensors(observations.take(samples.ravel(), axis=0))
-        return torch.baddbmm(self.bias, hidden.view(*samples.shape, -1), self.head(for_training=True)), cells
+            return self.layers.tensors(observations)[samples], cells
+        samples, cells = group_by_action(self.traits.keys(observations), actions, self.n_actions)
+        hidden = self.layers.tensors(observations.take(samples.ravel(), 0))
+        return hidden.view(*samples.shape, -1), cells
 
-    def score(self, outputs: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """The action rule's score of `outputs`, and −∞ for illegal actions: (batch, actions)."""
-        return masked(self.rank(outputs).T, masks)
+    def distinct_rows(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The observations that the trunk must see, and each sample's row among them."""
+        if len(observations) <= _FEW_SAMPLES or self.layers.may_have_modes:
+            return observations, np.arange(len(observations))
+        samples, rows = distinct(self.traits.keys(observations))
+        return observations.take(samples, 0), rows
 
     def scores(self, states: States) -> np.ndarray:
-        return self.score(self.outputs(states.observations), states.masks)
+        """By the action rule, and −∞ for illegal actions: (batch, actions)."""
+        return masked(self.rank(self.outputs(states.observations)).T, states.masks)
 
     def greedy(self, states: States) -> np.ndarray:
-        if len(states) <= 8:  # too few repeats to pay for finding them
-            return self.scores(states).argmax(axis=1)
+        if len(states) <= FEW_ROWS:  # too few repeats to pay for finding them
+            return self.best(self.outputs(states.observations), states.masks)
         samples, places = distinct(states.keys)
-        return self.scores(states[samples]).argmax(axis=1)[places]
+        states = states[samples]
+        return self.best(self.outputs(states.observations), states.masks)[places]
+
+    def best(self, outputs: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        """The legal action that the rule picks for each state."""
+        return best_legal(self.rank(outputs), masks)
 
     def _predict(self, observation: Any, deterministic: bool = True) -> torch.Tensor:
         return torch.from_numpy(self.greedy(self.traits.asked(observation.numpy())))
-
-    def head(self, for_training: bool) -> torch.Tensor:
-        """The last layer's weights: (actions, hidden, width)."""
-        return self.weight
 
     def rank(self, outputs: np.ndarray) -> np.ndarray:
         return self.rule.of_quantiles(outputs)

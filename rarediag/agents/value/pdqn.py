@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from stable_baselines3 import DQN
 
+from rarediag.agents.choices import masked
 from rarediag.agents.dqn import MeanPolicy
 from rarediag.agents.limits import diverged
 from rarediag.agents.priors import require_posterior_settings, upper_particle
 from rarediag.agents.tabular.kernels import particle_weights
-from rarediag.agents.traits import States, masked
-from rarediag.agents.value.action_rules import average
+from rarediag.agents.traits import States
 from rarediag.agents.value.agent import ValueAgent
 from rarediag.agents.value.losses import mean_gradient, mean_loss
 from rarediag.agents.value.network import ValueNetwork
@@ -28,7 +28,7 @@ class ParticleNetwork(ValueNetwork):
 
     def as_returns(self, outputs: np.ndarray) -> np.ndarray:
         """The mean alone: the particles' spread is doubt about it, not a spread of outcomes."""
-        return average(outputs)[..., None]
+        return self.rank(outputs)[..., None]
 
 
 class ParticlePolicy(MeanPolicy):
@@ -85,7 +85,10 @@ class ParticleDQN(ValueAgent, DQN):  # type: ignore[misc]
         """Sorted particles (actions, batch, particles) to scores (batch, actions)."""
         count = particles.shape[-1]
         if kind == "posterior":
-            scores = np.take_along_axis(particles, np.random.randint(count, size=(*particles.shape[:2], 1)), 2)[..., 0]
+            drawn = np.random.randint(count, size=(*particles.shape[:2], 1))
+            scores = np.take_along_axis(particles, drawn, axis=2)[..., 0]
+        elif kind == "optimistic":
+            scores = particles[..., upper_particle(self.delta, count)]
         else:
-            scores = average(particles) if kind == "mean" else particles[..., upper_particle(self.delta, count)]
+            scores = self._online.rank(particles)
         return masked(scores.T, masks)

@@ -7,6 +7,7 @@ from stable_baselines3.common.buffers import ReplayBuffer
 from stable_baselines3.common.vec_env import VecNormalize
 
 from rarediag.agents.traits import Traits
+from rarediag.compiled import kernel
 
 _ARRAYS = ("observations", "next_observations", "next_masks", "actions", "rewards", "dones", "timeouts")
 
@@ -21,48 +22,51 @@ class Transitions(NamedTuple):
 
 
 class MaskedReplay(ReplayBuffer):
-    """SB3's `sample` does not say which steps it took, so `draw` takes its place, with the same random numbers."""
+    """SB3's `sample` does not say which steps it took, so `draw` takes its place."""
 
     def __init__(self, *args: Any, traits: Traits, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._traits = traits
         self.next_masks = np.zeros((self.buffer_size, self.n_envs, traits.n_actions), dtype=bool)
 
-    def add(self, obs: Any, next_obs: Any, *args: Any, next_masks: np.ndarray | None = None, **kwargs: Any) -> None:
-        self.next_masks[self.pos] = self._traits.implied(next_obs) if next_masks is None else next_masks
-        super().add(obs, next_obs, *args, **kwargs)
+    def add(
+        self,
+        obs: np.ndarray,
+        next_obs: np.ndarray,
+        action: np.ndarray,
+        reward: np.ndarray,
+        done: np.ndarray,
+        infos: list[dict[str, Any]],
+        next_masks: np.ndarray | None = None,
+    ) -> None:
+        """As SB3's, which copies everything twice."""
+        row, shape = self.pos, self.observations.shape[1:]
+        self.observations[row] = obs.reshape(shape)
+        self.next_observations[row] = next_obs.reshape(shape)
+        self.next_masks[row] = self._traits.implied(next_obs) if next_masks is None else next_masks
+        self.actions[row] = action.reshape(-1, 1)
+        self.rewards[row] = reward
+        self.dones[row] = done
+        if self.handle_timeout_termination:
+            self.timeouts[row] = [info.get("TimeLimit.truncated", False) for info in infos]
+        self.pos = (row + 1) % self.buffer_size
+        self.full = self.full or self.pos == 0
 
     def draw(self, batch_size: int, gamma: float, n_steps: int = 1, env: VecNormalize | None = None) -> Transitions:
-        rows = np.random.randint(0, self.size(), size=batch_size)
-        envs = np.random.randint(0, self.n_envs, size=batch_size)
-        firsts = rows * self.n_envs + envs
-        if n_steps == 1:
-            lasts, discounts = firsts, np.float32(gamma)
-            rewards = self._normalize_reward(_take(self.rewards, firsts), env)
-        else:
-            lasts, rewards, discounts = self._look_ahead(rows, envs, gamma, n_steps, env)
-        terminal = _take(self.dones, lasts) * (1 - _take(self.timeouts, lasts))
-        return Transitions(
-            observations=np.asarray(self._normalize_obs(_take(self.observations, firsts), env)),
-            actions=_take(self.actions, firsts).ravel(),
-            rewards=rewards[:, None],
-            discounts=((1 - terminal) * discounts)[:, None],
-            next_observations=np.asarray(self._normalize_obs(_take(self.next_observations, lasts), env)),
-            next_masks=_take(self.next_masks, lasts),
+        uniforms = np.random.random(batch_size)
+        firsts, lasts, rewards, discounts = _look_ahead(
+            self.rewards, self.dones, self.timeouts, self.size(), self.pos, uniforms, float(gamma), n_steps
         )
-
-    def _look_ahead(
-        self, rows: np.ndarray, envs: np.ndarray, gamma: float, n_steps: int, env: VecNormalize | None
-    ) -> tuple[np.ndarray, np.ndarray, Any]:
-        """Up to n steps on, or to the episode's end or the newest step: where that is, the reward and the discount."""
-        ahead = (rows[:, None] + np.arange(n_steps)) % self.buffer_size
-        places = ahead * self.n_envs + envs[:, None]
-        stops = (_take(self.dones, places) > 0) | (ahead == (self.pos - 1) % self.buffer_size)
-        stops[:, -1] = True
-        last = stops.argmax(axis=1)
-        weights = gamma ** np.arange(n_steps, dtype=np.float32) * (np.arange(n_steps) <= last[:, None])
-        rewards = (self._normalize_reward(_take(self.rewards, places), env) * weights).sum(axis=1)
-        return places[np.arange(len(rows)), last], rewards, gamma ** (last + 1).astype(np.float32)
+        observations = _take(self.observations, firsts)
+        next_observations = _take(self.next_observations, lasts)
+        if env is not None:
+            observations = np.asarray(env.normalize_obs(observations))
+            next_observations = np.asarray(env.normalize_obs(next_observations))
+            rewards = env.normalize_reward(rewards).astype(np.float32)
+        if n_steps > 1:
+            rewards = rewards @ gamma ** np.arange(n_steps, dtype=np.float32)[:, None]
+        actions = self.actions.take(firsts)
+        return Transitions(observations, actions, rewards, discounts, next_observations, _take(self.next_masks, lasts))
 
     def filled(self) -> dict[str, np.ndarray]:
         return {name: getattr(self, name)[: self.size()] for name in _ARRAYS}
@@ -77,4 +81,39 @@ class MaskedReplay(ReplayBuffer):
 
 def _take(array: np.ndarray, places: np.ndarray) -> np.ndarray:
     """From an array (rows, envs, ...), at `places`, which count row by row."""
-    return array.reshape(-1, *array.shape[2:]).take(places, axis=0)
+    return array.reshape(-1, *array.shape[2:]).take(places, 0)
+
+
+@kernel
+def _look_ahead(
+    rewards: np.ndarray,
+    dones: np.ndarray,
+    timeouts: np.ndarray,
+    filled: int,
+    next_row: int,
+    uniforms: np.ndarray,
+    gamma: float,
+    n_steps: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """From a step for each uniform, go up to n steps on, or to the episode's end or the newest step.
+
+    Returns the first and the last places, the rewards on the way (batch, n_steps), and the discounts (batch, 1).
+    """
+    batch, (n_rows, n_envs) = len(uniforms), rewards.shape
+    firsts, lasts = np.empty(batch, dtype=np.int64), np.empty(batch, dtype=np.int64)
+    earned = np.zeros((batch, n_steps), dtype=np.float32)
+    discounts = np.empty((batch, 1), dtype=np.float32)
+    for i in range(batch):
+        firsts[i] = int(uniforms[i] * (filled * n_envs))
+        first_row, env = divmod(firsts[i], n_envs)
+        discount = 1.0
+        for step in range(n_steps):
+            row = (first_row + step) % n_rows
+            earned[i, step] = rewards[row, env]
+            discount *= gamma
+            if dones[row, env] or (row + 1) % n_rows == next_row:
+                break
+        lasts[i] = row * n_envs + env
+        is_terminal = dones[row, env] and not timeouts[row, env]
+        discounts[i, 0] = 0.0 if is_terminal else discount
+    return firsts, lasts, earned, discounts

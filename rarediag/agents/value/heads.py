@@ -1,0 +1,53 @@
+"""A last layer with a head for each action: a weight of (actions, hidden, width), and a bias of (actions, 1, width)."""
+
+import numpy as np
+import torch
+
+from rarediag.agents.steps import FEW_ROWS, Step, View
+from rarediag.compiled import summing_kernel
+
+
+class OwnHeads(Step):
+    """For rows laid out action by action, as many for each. A row goes only through its own action's head."""
+
+    def __init__(self, weight: View, bias: View) -> None:
+        self.views = self._weight, self._bias = weight, bias
+
+    def tensors(self, values: torch.Tensor, *operands: torch.Tensor) -> torch.Tensor:
+        weight, bias = operands
+        return torch.baddbmm(bias, values.view(len(weight), -1, values.shape[-1]), weight)
+
+    def arrays(self, values: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        weight = self._weight()
+        return through_heads(values.reshape(len(weight), -1, values.shape[-1]), weight, self._bias(), out)
+
+
+def through_heads(
+    hidden: np.ndarray, weight: np.ndarray, bias: np.ndarray, out: np.ndarray | None = None
+) -> np.ndarray:
+    """From (actions, rows, hidden), or (1, rows, hidden) for every head alike, to (actions, rows, width)."""
+    rows = hidden.shape[1]
+    if out is None:
+        out = np.empty((len(weight), rows, weight.shape[2]), dtype=np.float32)
+    if rows <= FEW_ROWS:
+        _through_heads(hidden, weight, bias, out)
+    else:
+        np.matmul(hidden, weight, out)
+        out += bias
+    return out
+
+
+@summing_kernel
+def _through_heads(hidden: np.ndarray, weight: np.ndarray, bias: np.ndarray, out: np.ndarray) -> None:
+    """It passes over the units that a ReLU has switched off, which are about half."""
+    n_actions, rows, width = out.shape
+    for action in range(n_actions):
+        own = hidden[action % len(hidden)]
+        for row in range(rows):
+            for i in range(width):
+                out[action, row, i] = bias[action, 0, i]
+            for unit in range(weight.shape[1]):
+                activity = own[row, unit]
+                if activity != 0:
+                    for i in range(width):
+                        out[action, row, i] += activity * weight[action, unit, i]
