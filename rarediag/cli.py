@@ -13,6 +13,7 @@ from rarediag.errors import Stopped, UserError, one_line, silence, unknown
 
 COMMANDS = {
     "train": "learn a policy and write its curves; -m sweeps",
+    "tune": "search an algorithm's hyperparameters, and confirm the winner against its defaults",
     "solve": "find the exact best order, and the mean–variance frontier",
     "evaluate": "give the outcomes of a trained policy or a typed order, or replay real patients",
     "recommend": "rank the next specialists for one patient",

@@ -16,6 +16,7 @@ LAYERS = [
     "commands",
     "api",
     "reports",
+    "tuning",
     "runs",
     "cohort",
     "knowledge",

@@ -15,9 +15,11 @@ from rarediag.config.commands import (
 from rarediag.config.keys import Keys
 from rarediag.config.reporting import ReportSettings
 from rarediag.config.training import TrainSettings
+from rarediag.config.tuning import TuneSettings
 
 SETTINGS: dict[str, type[Keys]] = {
     "train": TrainSettings,
+    "tune": TuneSettings,
     "solve": SolveSettings,
     "evaluate": EvaluateSettings,
     "recommend": RecommendSettings,

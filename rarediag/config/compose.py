@@ -93,7 +93,8 @@ def _training(keys: type[Run], given: Grid, name: str | None, for_hydra: list[st
         known |= own
         set_keys |= base.keys() | chosen.keys()
         planned.append((_escaped(_for_algorithm(kept, own)) | base, _for_algorithm(chosen, own)))
-    if strays := sorted(key for key in given.keys() - known if not key.startswith(_ARGUMENTS)):
+    open_ended = (_ARGUMENTS, "space.") if "space" in keys.sections() else _ARGUMENTS
+    if strays := sorted(key for key in given.keys() - known if not key.startswith(open_ended)):
         raise UserError(unknown("key", strays[0], sorted(known)))
     jobs = [_settings(keys, base, chosen) for base, chosen in planned]
     return TrainRequest(jobs, sweeps or len(jobs) > 1, preset, frozenset(set_keys))
