@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rarediag.commands import terminal
-from rarediag.config.compose import Job, Request
+from rarediag.config.compose import Job, Request, TrainRequest
 from rarediag.nested import typed
 
 
@@ -14,7 +14,8 @@ def for_each_job(request: Request[Job], command: Callable[[Job], None]) -> None:
         return command(request.jobs[0])
 
     flat = [job.flat() for job in request.jobs]
-    swept = [key for key in flat[0] if any(job[key] != flat[0][key] for job in flat)]
+    given = request.given if isinstance(request, TrainRequest) else flat[0]  # a default may follow the algorithm
+    swept = [key for key in flat[0] if key in given and any(job.get(key) != flat[0][key] for job in flat)]
     for number, (job, values) in enumerate(zip(request.jobs, flat, strict=True)):
-        terminal.note(f"\n#{number}: " + " ".join(f"{key}={typed(values[key])}" for key in swept))
+        terminal.note(f"\n#{number}: " + " ".join(f"{key}={typed(values.get(key))}" for key in swept))
         command(job.but(out=values["out"] and str(Path(values["out"]) / str(number))))

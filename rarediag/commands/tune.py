@@ -4,6 +4,7 @@ import shlex
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from rarediag.api.tune import tune
 from rarediag.commands import terminal
@@ -19,7 +20,7 @@ def main(request: Request[TuneSettings]) -> None:
     out = str(store.folder_for(request.jobs[0].out, "tune"))
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        for_each_job(Request([job.but(out=out) for job in request.jobs], request.is_sweep), _tune)
+        for_each_job(replace(request, jobs=[job.but(out=out) for job in request.jobs]), _tune)
     except KeyboardInterrupt:
         raise Stopped(f"stopped; to go on, repeat the command with {shlex.quote(f'out={out}')}") from None
     finally:

@@ -82,7 +82,7 @@ def confirmed(search: Search, fresh: Fresh, scenario: Scenario | None) -> Confir
         lower_is_better=scale.sign > 0,
         exact=all(run.exact for trial in fresh.best + fresh.default for run in trial.runs),
         space={name: str(each) for name, each in search.space.items()},
-        trials=Counts(**Counter(trial.state for trial in search.ledger.trials.values())),
+        trials=Counts.model_validate(Counter(trial.state for trial in search.ledger.trials.values())),
         winner=fresh.winner,
         seeds=fresh.seeds,
         best=best,

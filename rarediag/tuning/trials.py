@@ -133,7 +133,7 @@ class _Training:
             area = float(np.mean(self._scores))
             if self._is_exact():
                 reached = self._curves.reached(self._scores[-1])
-                return Run(score=self._scores[-1], exact=True, area=area, settled=reached and reached["step"])
+                return Run(score=self._scores[-1], exact=True, area=area, settled=reached["step"] if reached else None)
             score, exact = self._final_score()
         return Run(score=score, exact=exact, area=area, settled=None)
 
