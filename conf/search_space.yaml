@@ -10,6 +10,7 @@ gamma: {pathways: null, elsewhere: [0.9, 0.95, 0.98, 0.99, 0.995]} # a discount 
 # Value-based agents
 double_q: [false, true]
 gradient_steps: [1x, 2x]
+learning_starts: [0.25x, 1x]
 target_update_interval: 0.1x..4x
 tau: 0.25x..4x
 exploration_fraction: 0.1..1
