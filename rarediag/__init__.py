@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from rarediag.api.recommend import recommend
     from rarediag.api.simulate import simulate
     from rarediag.api.solve import solve
+    from rarediag.api.train import train
+    from rarediag.api.tune import tune
 
     __version__: str
 else:  # hidden from type checkers, which would take any misspelt name for one that exists

@@ -39,7 +39,7 @@ def tune(config: TuneSettings, watch: Watcher = lambda stage, done, total: None)
     scenario, space = prepared.scenario_of(base), space_of(config)
     folder = store.folder_for(config.out, "tune")
     with store.holding(folder):
-        bind_search(folder, base, space, config.repeats, prepared.scenario_file(base))
+        bind_search(folder, base, space, config.repeats, prepared.copies(base))
         ledger = Ledger(folder, space, base)
         with closing(_workers(base, scenario, config.workers)) as workers:
             search = Search(base, space, ledger, workers, watch)
@@ -65,7 +65,7 @@ def _workers(base: Settings, scenario: Scenario | None, asked: int | None) -> Wo
 
 def _write_preset(folder: Path, settings: Settings) -> str:
     """Returns the command that runs it. The preset holds every hyperparameter, so a later default cannot change it."""
-    values = {key: value for key, value in settings.plain().items() if key not in ("seed", "evaluation")}
+    values = {key: value for key, value in settings.plain().items() if key not in ("seed", "evaluation", "init")}
     if settings.kind == "pathways" and settings.env.name not in shipped_scenarios():
         values["env"]["name"] = str(Path(settings.env.name).expanduser().resolve())
     home, own = folder.resolve(), plugins.named_folder()

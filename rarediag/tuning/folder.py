@@ -8,20 +8,18 @@ from pydantic import ValidationError
 
 from rarediag.errors import DamagedFile, UserError
 from rarediag.files import store
-from rarediag.runs.folder import Settings, refuse_changes
+from rarediag.runs.folder import Copies, Settings, refuse_changes
 from rarediag.tuning.space import Space
 from rarediag.tuning.trials import Trial, score_sign
 
 TRIALS = "trials.json"
 
 
-def bind_search(
-    folder: Path, base: Settings, space: Space, repeats: int, scenario_file: tuple[str, bytes] | None
-) -> None:
+def bind_search(folder: Path, base: Settings, space: Space, repeats: int, copies: Copies) -> None:
     """Make `folder` the home of this search, unless it is already. One that holds anything else is refused."""
     path = folder / store.CONFIG
     search = {"repeats": repeats} | {f"space.{name}": str(each) for name, each in space.items()}
-    scenario = scenario_file and store.checksum(scenario_file[1])
+    scenario = {name: store.checksum(content) for name, content in copies.items()}
     try:
         stored = store.read_record(path) if path.exists() else {}
     except DamagedFile:
