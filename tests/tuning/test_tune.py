@@ -143,7 +143,7 @@ def test_a_search_survives_signals_and_gives_the_unbroken_result(rarediag, refus
     assert process.communicate()[1] == "rarediag: stopped; to go on, repeat the command with out=broken\n"
     assert process.returncode == 130
 
-    process = started(20)
+    process = started(14)
     process.kill()
     process.communicate()  # returns once the workers, which share its pipe, have gone too
     assert not Path("broken/summary.json").exists()
