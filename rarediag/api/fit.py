@@ -9,10 +9,11 @@ from rarediag.api.returned import save
 from rarediag.cohort.bif import bif_text, fits_bif
 from rarediag.cohort.long import Reading, SecondFile, column_names, read_long
 from rarediag.cohort.network import Estimator
+from rarediag.cohort.observation import Question, Source, observe
 from rarediag.cohort.results import Fit
 from rarediag.cohort.selection import Selection
 from rarediag.cohort.simulation import LOG_FILE
-from rarediag.cohort.study import Question, Source, study
+from rarediag.cohort.study import study
 from rarediag.cohort.wide import FIRST_COLUMNS, is_wide, read_wide
 from rarediag.config.commands import FitSettings
 from rarediag.errors import UserError
@@ -47,7 +48,8 @@ def fitted(config: FitSettings) -> tuple[FittedScenario, Fit]:
         raise UserError("fit needs log=, a CSV, Excel or Parquet file of visits")
     estimator, selection = _estimator(config), Selection(_groups(config.groups), config.exclude, config.top)
     question = Question(*(getattr(config, key) for key in Question._fields))
-    network, found = study(_read(_log_file(config.log), config), selection, question, estimator)
+    observed = observe(_read(_log_file(config.log), config), selection, question)
+    network, found = study(observed, question, estimator)
     found = log_words.with_words(found)
     cautions, opening = [*found.cautions, log_words.model_note(found)], found.plan.opening
     network.carry(Verdict(found.verdict, cautions, opening, opening or found.order[:1]))

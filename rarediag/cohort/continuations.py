@@ -44,9 +44,12 @@ class Continuations:
 
     def before(self, visits: np.ndarray, stayed: StandIns | None, ahead: np.ndarray) -> np.ndarray:
         """The cost from `visits` on, given what lies `ahead` of those who stayed."""
-        undiagnosed = ~self.diagnosing[visits]
-        costs, expected = self._stages[visits], self._expected[visits[undiagnosed]]
-        costs[undiagnosed] += expected + (stayed.for_all(ahead - expected[stayed.rows]) if stayed else 0)
+        undiagnosed = np.flatnonzero(~self.diagnosing[visits])
+        costs, expected = self._stages.take(visits, axis=0), self._expected.take(visits[undiagnosed], axis=0)
+        if stayed:
+            expected += stayed.for_all(ahead - expected.take(stayed.rows, axis=0))
+        for column, later in zip(costs.T, expected.T, strict=True):
+            column[undiagnosed] += later
         return costs
 
     def ahead_of(self, visits: np.ndarray) -> np.ndarray:

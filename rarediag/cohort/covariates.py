@@ -66,8 +66,10 @@ class Baseline:
         self._owner = owner[early]
         if log.source_rows is not None:
             early, last = log.source_rows[early], log.source_rows[last]
-        self._rows = np.union1d(early, last)
-        self._early, self._last = self._rows.searchsorted(early), self._rows.searchsorted(last)
+        is_read = np.zeros(max(early.max(), last.max()) + 1, dtype=bool)
+        is_read[early] = is_read[last] = True
+        self._rows, places = np.flatnonzero(is_read), np.cumsum(is_read) - 1
+        self._early, self._last = places[early], places[last]
 
     def covariates(self, taken: Sequence[str], named: Sequence[str] | None) -> Covariates:
         """The `named` columns, or else all that are not `taken` and that look like a patient's traits."""

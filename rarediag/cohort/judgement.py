@@ -1,13 +1,12 @@
 """From the openings that a log can judge to a plan: the one with the surest gain, or else none."""
 
 import math
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rarediag.cohort.cells import Labels
-from rarediag.cohort.measures import Measure
+from rarediag.cohort.measures import Stages
 from rarediag.cohort.openings import ERROR, Opening, compare
 from rarediag.cohort.pathways import Cohort
 from rarediag.cohort.results import EValue, Interval, Judged, Judgement, Mean, Means, Plan, Subgroup, Subgroups
@@ -17,19 +16,18 @@ _PROMISING = 2 / 3  # of its margin: a smaller gain is so often luck that the pl
 
 class Evidence(NamedTuple):
     cohort: Cohort
-    measures: Mapping[str, Measure]
+    stages: Stages
     features: np.ndarray
 
     def take(self, patients: np.ndarray) -> "Evidence":
         visits = self.cohort.visits_of(patients)
-        measures = {name: measure.take(visits) for name, measure in self.measures.items()}
-        return Evidence(self.cohort.take(patients), measures, self.features[patients])
+        return Evidence(self.cohort.take(patients), self.stages.take(visits), self.features[patients])
 
 
 def judge(evidence: Evidence, aim: str, min_count: int, error: float = ERROR) -> Judgement:
-    cohort, measures, _ = evidence
+    cohort, measures = evidence.cohort, evidence.stages.names
     practice, spread, openings = compare(*evidence, aim, min_count, error)
-    column = list(measures).index(aim)
+    column = measures.index(aim)
     openings.sort(key=lambda opening: -tidy(opening.low[column]))
     plan = Opening((), len(cohort.length), np.zeros(len(measures)), np.zeros(len(measures)))
     if openings and openings[0].gain[column] > _PROMISING * openings[0].margin[column]:

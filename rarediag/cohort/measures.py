@@ -19,8 +19,21 @@ class Measure(NamedTuple):
     meetings: np.ndarray  # that visit, and every return to that specialist; NaN where the log does not show it
     first_variance: np.ndarray  # (n,): of the estimate that stands in for what the log does not show
 
-    def take(self, visits: np.ndarray) -> "Measure":
-        return Measure(self.stages[visits], self.meetings[visits], self.first_variance)
+
+class Stages(NamedTuple):
+    """The `stages` of all measures, side by side."""
+
+    names: list[str]
+    costs: np.ndarray  # (visits, measures)
+    first_variance: np.ndarray  # (n, measures)
+
+    @classmethod
+    def of(cls, measures: dict[str, Measure]) -> "Stages":
+        costs = np.column_stack([measure.stages for measure in measures.values()])
+        return cls(list(measures), costs, np.column_stack([measure.first_variance for measure in measures.values()]))
+
+    def take(self, visits: np.ndarray) -> "Stages":
+        return self._replace(costs=self.costs[visits])
 
 
 class Timeline(NamedTuple):
@@ -41,7 +54,8 @@ def measures_of(log: Log, cohort: Cohort, rows: Rows, with_days: bool) -> tuple[
         return Measure(np.bincount(stage, costs), np.bincount(rows.meeting, costs), exact)
 
     day = _days(log, log.time[rows.kept])
-    measures = {"specialists": measure(rows.is_first), "visits": measure(_is_visit(rows.meeting, day))}
+    ones = np.broadcast_to(1.0, len(cohort.specialist))
+    measures = {"specialists": Measure(ones, ones, exact), "visits": measure(_is_visit(rows.meeting, day))}
     timeline = None
     if with_days:
         opens = np.flatnonzero(rows.is_first)[cohort.starts]
@@ -87,10 +101,12 @@ def _usual_waits(cohort: Cohort, waits: np.ndarray) -> tuple[np.ndarray, np.ndar
     return np.where(has_own, mean, waits.mean()), np.where(has_own, variance, waits.var())
 
 
-def listed_costs(specialist: np.ndarray, n: int, measure: Measure, min_count: int, decimals: int) -> list[list[float]]:
+def listed_costs(
+    specialist: np.ndarray, n: int, meetings: np.ndarray, min_count: int, decimals: int
+) -> list[list[float]]:
     """Equally likely costs for each of `n` specialists. Each is the mean of at least `min_count` patients'."""
-    known = ~np.isnan(measure.meetings)
-    specialist, costs = specialist[known], measure.meetings[known]
+    known = ~np.isnan(meetings)
+    specialist, costs = specialist[known], meetings[known]
 
     def listed(own: np.ndarray) -> list[float]:
         if len(own) < min_count:

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from rarediag.cohort.pathways import Cohort
+from rarediag.cohort.posteriors import Tallies, Unnamed
 from rarediag.errors import UserError, unknown
 from rarediag.model import RuleScenario
 from rarediag.model.fitted import Counts, FittedScenario, Steps, Tables
@@ -54,36 +55,25 @@ def fit_network(cohort: Cohort, estimator: Estimator, min_count: int = 1) -> Fit
         cohort = _with_common_diseases(cohort, len(layout.seen), min_count)
     elif len(layout.seen) * len(cohort.diseases) > MAX_TABLE:
         raise UserError("prior: too many diseases for a log of so many distinct steps; merge some, or use top=")
-    count = len(cohort.diseases)
-    # A referral is a success if that specialist makes the diagnosis, then or at a return visit.
-    diagnosing = (cohort.depth == cohort.credited[cohort.patient]) & cohort.diagnosed[cohort.patient]
+    named, unnamed = _tallied(cohort, step, len(layout.seen))
 
-    def incidence(visits: np.ndarray) -> sparse.csr_array:
-        entries = np.ones(visits.sum()), (cohort.patient[visits], step[visits])
-        return sparse.csr_array(entries, shape=(len(cohort.length), len(layout.seen)))
-
-    missed, found = incidence(~diagnosing), incidence(diagnosing)
-    named, unnamed = np.flatnonzero(cohort.disease >= 0), np.flatnonzero(cohort.disease < 0)
-    known = sparse.csr_array((np.ones(len(named)), (np.arange(len(named)), cohort.disease[named])), (len(named), count))
-    totals = [(missed[named].T @ known).toarray(), (found[named].T @ known).toarray(), known.sum(axis=0)]
-    blocks = [(missed[block], found[block]) for block in np.array_split(unnamed, 1 + len(unnamed) * count // 2**21)]
-
-    def maximise(counts: list[np.ndarray], fewest: int = 0) -> FittedScenario:
-        misses, diagnoses, patients = counts
+    def maximise(tallies: Tallies, fewest: int = 0) -> FittedScenario:
+        misses, diagnoses, patients = tallies
         if estimator.prior:
             patients = patients + estimator.prior_patients * estimator.prior.prevalence
         tables = _tables(layout, len(cohort.specialists), misses + diagnoses, diagnoses, estimator, fewest)
         weights = (patients + _NO_WEIGHT).tolist()
         return FittedScenario(cohort.specialists, cohort.diseases, weights, layout.steps, tables, estimator.prior)
 
-    network, expected = maximise(totals), totals
-    work = count * (2 * cohort.length[unnamed].sum() + 60 * len(layout.seen))
+    network, expected = maximise(named), named
+    work = len(cohort.diseases) * (2 * len(unnamed.outcomes) + 60 * len(layout.seen))
+    rounds = int(np.clip(_EM_WORK / work, 10, _EM_ROUNDS)) if len(unnamed.ends) else 0
     # The named alone are the diagnosed, whose rates are too high to start from; an expert's are not.
     hazards = np.full((len(layout.seen), 1), 0.5)
     if estimator.prior:
         hazards = network.hazards(layout.seen, layout.specialist, last_rule=False)
-    for _ in range(int(np.clip(_EM_WORK / work, 10, _EM_ROUNDS)) if len(unnamed) else 0):
-        expected = _expected(blocks, hazards, network.prevalence, totals)
+    for _ in range(rounds):
+        expected = unnamed.added_to(named, hazards, network.prevalence)
         before, network = network, maximise(expected)
         earlier, hazards = hazards, network.hazards(layout.seen, layout.specialist, last_rule=False)
         change = layout.patients @ np.abs(hazards - earlier) @ network.prevalence / len(step)
@@ -92,21 +82,17 @@ def fit_network(cohort: Cohort, estimator: Estimator, min_count: int = 1) -> Fit
     return maximise(expected, min_count) if min_count > 1 else network
 
 
-def _expected(
-    blocks: list[tuple[sparse.csr_array, sparse.csr_array]],
-    hazards: np.ndarray,
-    prevalence: np.ndarray,
-    totals: list[np.ndarray],
-) -> list[np.ndarray]:
-    """`totals` of misses, diagnoses and patients, with each unnamed patient shared out by their posterior."""
-    hazards = hazards.clip(1e-6, 1 - 1e-6)
-    log_missed, log_found = np.log1p(-hazards), np.log(hazards)
-    for missed, found in blocks:
-        logs = missed @ log_missed + found @ log_found + np.log(prevalence)
-        posterior = np.exp(logs - logs.max(axis=1, keepdims=True))
-        posterior /= posterior.sum(axis=1, keepdims=True)
-        totals = [totals[0] + missed.T @ posterior, totals[1] + found.T @ posterior, totals[2] + posterior.sum(axis=0)]
-    return totals
+def _tallied(cohort: Cohort, step: np.ndarray, steps: int) -> tuple[Tallies, Unnamed]:
+    """The counts of the patients whose disease is named, and the visits of the others."""
+    # A referral is a success if that specialist makes the diagnosis, then or at a return visit.
+    outcomes = step.copy()
+    outcomes[(cohort.starts + cohort.credited)[cohort.diagnosed]] += steps
+    is_named, count = cohort.disease >= 0, len(cohort.diseases)
+    of_named = np.repeat(is_named, cohort.length)
+    cells = outcomes[of_named] * count + np.repeat(cohort.disease[is_named], cohort.length[is_named])
+    misses, diagnoses = np.bincount(cells, minlength=2 * steps * count).astype(float).reshape(2, steps, count)
+    patients = np.bincount(cohort.disease[is_named], minlength=count).astype(float)
+    return Tallies(misses, diagnoses, patients), Unnamed(outcomes[~of_named], np.cumsum(cohort.length[~is_named]))
 
 
 def _lay_out(cohort: Cohort, min_count: int, merging: bool) -> tuple[_Layout, np.ndarray]:

@@ -4,14 +4,14 @@ Only openings that patients really took are judged. The intervals hold for all o
 picked on the same patients that judge it, and no random split decides anything. docs/logs.md gives the method.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
 from rarediag.cohort.continuations import Continuations
-from rarediag.cohort.measures import Measure
+from rarediag.cohort.measures import Stages
 from rarediag.cohort.pathways import Cohort
 from rarediag.cohort.stand_ins import StandIns, with_intercept
 
@@ -67,16 +67,16 @@ class _Arrival(NamedTuple):
 
 def compare(
     cohort: Cohort,
-    measures: Mapping[str, Measure],
+    stages: Stages,
     features: np.ndarray,
     aim: str,
     fewest: int = ENOUGH,
     error: float = ERROR,
 ) -> Comparison:
     """Judge every first referral, then every way to lengthen the best by `aim`, and so on while `fewest` took it."""
-    judge, column = _Judge(cohort, list(measures.values()), features), list(measures).index(aim)
+    judge, column = _Judge(cohort, stages, features), stages.names.index(aim)
     everyone = np.ones(len(cohort.length))
-    fork: _Fork | None = _Fork((), cohort.starts, everyone, error, np.zeros(len(measures)))
+    fork: _Fork | None = _Fork((), cohort.starts, everyone, error, np.zeros(len(stages.names)))
     openings: list[Opening] = []
     while fork and len(fork.opening) < len(cohort.specialists) - 1:
         best = None
@@ -89,12 +89,12 @@ def compare(
 
 
 class _Judge:
-    def __init__(self, cohort: Cohort, measures: list[Measure], features: np.ndarray) -> None:
+    def __init__(self, cohort: Cohort, stages: Stages, features: np.ndarray) -> None:
         self._cohort, self._features = cohort, features
-        self._pathways = Continuations(cohort, np.column_stack([measure.stages for measure in measures]), features)
-        self._first_variance = np.column_stack([measure.first_variance for measure in measures])
+        self._pathways = Continuations(cohort, stages.costs, features)
+        self._first_variance = stages.first_variance
         self._firsts = np.bincount(cohort.specialist[cohort.starts], minlength=len(cohort.specialists))
-        self.practice = self._pathways.practice
+        self.practice = np.asfortranarray(self._pathways.practice)  # by column, as `StandIns` gives the plans' costs
 
     def branches(self, fork: _Fork, fewest: int, aim: int) -> Iterator[_Branch]:
         """Each way to lengthen the fork's opening by one referral."""

@@ -93,9 +93,7 @@ def pathways(log: Log, selection: Selection) -> Traced:
     kept, flow = _usable_rows(log, specialist, diagnosed_at, selection.exclude)
 
     every = _in_order(log, specialist, kept)
-    meetings = log.patient[every].astype(np.int64) << 32 | specialist.codes[every]
-    meeting = pd.factorize(meetings)[0]  # numbered as they first appear
-    is_first = np.diff(np.maximum.accumulate(meeting), prepend=-1) > 0
+    is_first, meeting = _meetings(log.patient[every].astype(np.int64) << 32 | specialist.codes[every])
     firsts = every[is_first]
     roster = commonest(np.bincount(specialist.codes[firsts], minlength=1), selection.top)
     is_common = np.isin(specialist.codes, roster)
@@ -193,7 +191,21 @@ def _in_order(log: Log, specialist: Labels, rows: np.ndarray) -> np.ndarray:
 
     The file's own order would make results depend on how it was sorted, and the alphabet would favour some names.
     """
-    moment = np.unique(log.time[rows], return_inverse=True)[1]
-    lot = scramble(moment << 32 | specialist.codes[rows]) >> np.uint64(1)
-    lot |= log.flagged[rows].astype(np.uint64) << np.uint64(63)
-    return rows[np.lexsort((lot, log.patient[rows].astype(np.int64) << 32 | moment))]
+    moment = pd.factorize(log.time[rows], sort=True)[0]
+    keys = log.patient[rows].astype(np.int64) << 32 | moment
+    order = np.argsort(keys, kind="stable")
+    is_repeat = np.diff(keys[order]) == 0
+    places = np.flatnonzero(np.append(is_repeat, False) | np.append(False, is_repeat))
+    tied = order[places]
+    lot = scramble(moment[tied] << 32 | specialist.codes[rows[tied]]) >> np.uint64(1)
+    lot |= log.flagged[rows[tied]].astype(np.uint64) << np.uint64(63)
+    order[places] = tied[np.lexsort((lot, keys[tied]))]
+    return rows[order]
+
+
+def _meetings(pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each row is the first of its patient and specialist, and the position of that first among all firsts."""
+    _, firsts, pair = np.unique(pairs, return_index=True, return_inverse=True)
+    is_first = np.zeros(len(pairs), dtype=bool)
+    is_first[firsts] = True
+    return is_first, (np.cumsum(is_first) - 1)[firsts][pair]

@@ -43,7 +43,8 @@ class StandIns:
         return len(self.chance) / float(np.mean(1 / self.chance))
 
     def predicted(self, values: np.ndarray) -> np.ndarray:
-        return self._design @ (self._regression @ values)
+        """Stored by column, since with so few of them that makes all later steps faster."""
+        return np.dot((self._regression @ values).T, self._design.T).T
 
     def for_all(self, values: np.ndarray) -> np.ndarray:
         """From the outcomes of the chosen, (chosen, measures), a value for every row.
@@ -53,7 +54,9 @@ class StandIns:
         if len(self.rows) == len(self._design):
             return values
         fitted = self.predicted(values)
-        fitted[self.rows] += self._emphasis[:, None] * (values - fitted[self.rows])
+        for column, own in zip(fitted.T, values.T, strict=True):
+            predicted = column[self.rows]
+            column[self.rows] = predicted + self._emphasis * (own - predicted)
         return fitted
 
 

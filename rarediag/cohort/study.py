@@ -2,22 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from rarediag.cohort import description
-from rarediag.cohort.covariates import Baseline
-from rarediag.cohort.judgement import Evidence, judge, judge_subgroups, tidy
-from rarediag.cohort.log import Log
-from rarediag.cohort.measures import Measure, has_days, listed_costs, measures_of
+from rarediag.cohort.judgement import judge, judge_subgroups, tidy
+from rarediag.cohort.measures import listed_costs
 from rarediag.cohort.network import Estimator, fit_network
-from rarediag.cohort.pathways import Cohort, pathways
-from rarediag.cohort.results import Adjustment, Fit, Judgement, Step, Support
-from rarediag.cohort.selection import Selection
-from rarediag.errors import UserError
+from rarediag.cohort.observation import Observed, Question
+from rarediag.cohort.pathways import Cohort
+from rarediag.cohort.results import Fit, Judgement, Step, Support
 from rarediag.evaluation.log_evidence import SUPPORTED, support
-from rarediag.files.sheet import Sheet
 from rarediag.model.fitted import FittedScenario
 from rarediag.names import name_key
 from rarediag.planning.budget import Budget
@@ -28,41 +24,17 @@ PLANNING_SECONDS = 2.0
 ANYONE = "any specialist"
 
 
-class Question(NamedTuple):
-    """What the user asks of a log. `FitSettings` describes each."""
-
-    covariates: Sequence[str] | None = None
-    by: str | None = None
-    randomised: bool = False
-    minimise: str | None = None
-    min_count: int = 5
-    dates: str | None = None
-
-
-class Source(NamedTuple):
-    log: Log
-    sheet: Sheet
-    taken: Sequence[str]  # the columns that make up the pathways
-
-
-def study(source: Source, selection: Selection, question: Question, estimator: Estimator) -> tuple[FittedScenario, Fit]:
-    log, min_count = source.log, question.min_count
-    traced = pathways(log, selection)
-    cohort, flow = traced.cohort, traced.flow
-    measures, timeline = measures_of(log, cohort, traced.rows, has_days(log) or question.minimise == "days")
-    aim = question.minimise or ("days" if timeline and not timeline.is_regular else "visits")
-    if aim not in measures:
-        raise UserError("minimise=money needs columns.cost=, the column with each visit's cost")
-    baseline = Baseline(source.sheet, log, cohort, traced.rows, question.dates)
-    covariates = baseline.covariates(source.taken, question.covariates)
-    groups = baseline.groups(question.by, source.taken) if question.by else None
-
-    evidence = Evidence(cohort, measures, covariates.features)
+def study(observed: Observed, question: Question, estimator: Estimator) -> tuple[FittedScenario, Fit]:
+    evidence, aim, timeline, flow = observed.evidence, observed.aim, observed.timeline, observed.flow
+    cohort, min_count = evidence.cohort, question.min_count
     judgement = judge(evidence, aim, min_count)
     opening = judgement.plan.opening
-    network = _network(cohort, measures[aim], 2 if aim == "money" else 0, estimator, min_count)
+    network = _network(cohort, observed.meetings, 2 if aim == "money" else 0, estimator, min_count)
     plan = _continued(network, judgement, cohort)
     first = cohort.specialists.index(opening[0]) if opening else None
+    subgroups = None
+    if question.by and observed.groups:
+        subgroups = judge_subgroups(evidence, question.by, observed.groups, aim, min_count)
     seen_by = np.bincount(cohort.specialist)
     found: dict[str, Any] = dict(judgement) | {key: flow[key] for key in ("patients", "diagnosed", "censored")}
     found["plan"] = judgement.plan.but(network_mean=tidy(plan.cost.mean), proven=plan.proven)
@@ -74,9 +46,9 @@ def study(source: Source, selection: Selection, question: Question, estimator: E
         minimise=aim,
         randomised=question.randomised,
         min_count=min_count,
-        covariates=Adjustment(used=covariates.used, set_aside=covariates.set_aside),
-        by=judge_subgroups(evidence, question.by, groups, aim, min_count) if question.by and groups else None,
-        recorders=description.recorders(traced, selection.exclude, min_count),
+        covariates=observed.adjustment,
+        by=subgroups,
+        recorders=observed.recorders,
         log=_support(network, plan.order, len(opening), min(len(cohort.specialists), int(cohort.length.max()) + 1)),
         flow=flow | {"rare": int(seen_by[seen_by < min_count].sum())},
         curves=description.curves(cohort, timeline, first, min_count),
@@ -84,11 +56,13 @@ def study(source: Source, selection: Selection, question: Question, estimator: E
     )
 
 
-def _network(cohort: Cohort, measure: Measure, decimals: int, estimator: Estimator, min_count: int) -> FittedScenario:
+def _network(
+    cohort: Cohort, meetings: np.ndarray, decimals: int, estimator: Estimator, min_count: int
+) -> FittedScenario:
     network = fit_network(_without_rare(cohort, min_count), estimator, min_count)
     positions = {name_key(name): i for i, name in enumerate(network.specialists)}
     specialist = np.array([positions.get(name_key(name), -1) for name in cohort.specialists])[cohort.specialist]
-    return network.at_costs(listed_costs(specialist, network.n, measure, min_count, decimals))
+    return network.at_costs(listed_costs(specialist, network.n, meetings, min_count, decimals))
 
 
 def _without_rare(cohort: Cohort, min_count: int) -> Cohort:

@@ -8,6 +8,7 @@ from rarediag.cohort.bif import bif_text
 from rarediag.cohort.description import kaplan_meier
 from rarediag.cohort.network import Estimator, fit_network
 from rarediag.cohort.pathways import Cohort
+from rarediag.cohort.posteriors import Tallies, Unnamed
 from rarediag.cohort.recovery import errors
 from rarediag.cohort.simulation import joined, random_referrals, simulate
 from rarediag.evaluation.distribution import Distribution
@@ -129,3 +130,14 @@ def test_pgmpy_reads_the_network_and_infers_the_same():
     assert model.check_model()
     inferred = [VariableElimination(model).query([f"Diagnosed{k}"], show_progress=False).values[1] for k in range(1, 5)]
     assert inferred == pytest.approx(evaluate(scenario, referrals).by_consultation.cumsum(), abs=1e-9)
+
+
+def test_unnamed_patients_are_shared_out_by_bayes_rule():
+    hazards, prevalence = np.array([[0.1, 0.5, 0.2], [0.9, 0.3, 0.4]]), np.array([0.5, 0.2, 0.3])
+    named = Tallies(np.ones((2, 3)), np.zeros((2, 3)), np.array([1.0, 2, 3]))
+    # One missed at step 0 and was diagnosed at step 1; the other missed at step 1.
+    tallies = Unnamed(np.array([0, 3, 1]), np.array([2, 3])).added_to(named, hazards, prevalence)
+    first, second = np.array([0.405, 0.03, 0.096]) / 0.531, np.array([0.05, 0.14, 0.18]) / 0.37
+    np.testing.assert_allclose(tallies.misses, [1 + first, 1 + second])
+    np.testing.assert_allclose(tallies.diagnoses, [np.zeros(3), first])
+    np.testing.assert_allclose(tallies.patients, named.patients + first + second)
