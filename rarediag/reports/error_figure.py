@@ -21,4 +21,4 @@ def error_figure(title: str, columns: Mapping[str, np.ndarray]) -> bytes:
                 axis.set_major_locator(LogLocator(subs=(1, 3)))
                 axis.set_major_formatter("{x:,.7g}")  # the default is mathtext, which our figures do not parse
                 axis.set_minor_formatter(NullFormatter())
-    return drawing.png
+    return drawing.image

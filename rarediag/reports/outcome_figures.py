@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from rarediag.evaluation.distribution import Distribution
 from rarediag.planning.orders.planner import Frontier
-from rarediag.reports.drawing import BLACK, BLUE, GREY, VERMILION, Look, looks_of, sheet, shortened
+from rarediag.reports.drawing import BLACK, BLUE, GREY, VERMILION, Look, Paper, looks_of, sheet, shortened
 
 MOST_PANELS = 12
 
@@ -20,13 +20,14 @@ def frontier_figure(
     marks: Mapping[str, Sequence[tuple[float, float]]],
     looks: Mapping[str, Look] | None = None,
     learned: Mapping[str, Sequence[tuple[float, float]]] | None = None,
+    paper: Paper | None = None,
 ) -> bytes:
     """`marks` are labelled lists of (mean, variance), and so are the `learned` frontiers."""
     looks = looks or looks_of(marks)
     best = frontier.points[0].cost
     points = np.array([(point.cost.mean, point.cost.variance) for point in frontier.points])
     dominated = np.array([best.dominates(point.cost) for point in frontier.points])
-    with sheet(title) as drawing:
+    with sheet(title, paper=paper) as drawing:
         (panel,) = drawing.panels
         name = "exact frontier" if frontier.complete else "best trade-offs found"
         panel.plot(*points.T, color=GREY, linewidth=0.8, drawstyle="steps-post")
@@ -40,15 +41,18 @@ def frontier_figure(
             style: dict[str, Any] = {"markersize": 9, "markerfacecolor": "none", "markeredgewidth": 1.5}
             panel.plot(*np.transpose(places), marker, color=colour, label=label, **style)
         panel.set(xlabel="mean cost", ylabel="variance of the cost")
-    return drawing.png
+    return drawing.image
 
 
 def diagnosed_figure(
-    title: str, by_consultation: Mapping[str, np.ndarray], looks: Mapping[str, Look] | None = None
+    title: str,
+    by_consultation: Mapping[str, np.ndarray],
+    looks: Mapping[str, Look] | None = None,
+    paper: Paper | None = None,
 ) -> bytes:
     """The first curve is drawn broad and pale, so that one which equals it stays visible."""
     looks = looks or looks_of(by_consultation)
-    with sheet(title) as drawing:
+    with sheet(title, paper=paper) as drawing:
         (panel,) = drawing.panels
         for i, (label, shares) in enumerate(by_consultation.items()):
             colour, dashes, marker = looks.get(label, Look(BLACK))
@@ -57,10 +61,10 @@ def diagnosed_figure(
             else:
                 style = {"color": colour, "linestyle": dashes, "marker": marker if len(shares) < 25 else "", "ms": 4}
             panel.plot(np.arange(len(shares) + 1), np.append(0, shares.cumsum()), label=label, **style)
-        panel.set(xlabel="consultation k", ylabel="share diagnosed by consultation k", ylim=(0, 1.02))
+        panel.set(xlabel="consultation k", ylabel="share diagnosed by k", ylim=(0, 1.02))
         panel.xaxis.set_major_locator(MaxNLocator(integer=True))
         panel.yaxis.set_major_formatter(PercentFormatter(1))
-    return drawing.png
+    return drawing.image
 
 
 def distributions_figure(title: str, options: Mapping[str, tuple[Distribution, np.ndarray | None]]) -> bytes:
@@ -87,4 +91,4 @@ def distributions_figure(title: str, options: Mapping[str, tuple[Distribution, n
             panel.tick_params(labelleft=i % columns == 0)
         for panel in drawing.panels[len(shown) :]:
             panel.set_visible(False)
-    return drawing.png
+    return drawing.image

@@ -1,77 +1,72 @@
-"""Every table, figure and page of a run or a sweep."""
+"""Every table, figure and page of some runs and sweeps."""
 
 import base64
-import re
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import pandas as pd
-
-from rarediag.files import store
-from rarediag.reports import tables
-from rarediag.reports.curve_figures import group_curves
-from rarediag.reports.drawing import Look, looks_of
-from rarediag.reports.outcome_figures import diagnosed_figure, frontier_figure
-from rarediag.reports.results_table import results_table
+from rarediag.evaluation.log_evidence import verdict_of
+from rarediag.reports import results_words, words
+from rarediag.reports.blocks import Block, Text
+from rarediag.reports.drawing import Paper
+from rarediag.reports.figures import Figures, Plot, suffix
+from rarediag.reports.latex import latex_tables
+from rarediag.reports.results_table import comparison_table, results_table
 from rarediag.reports.templating import render
-from rarediag.runs.results import Group, Results, Study
+from rarediag.runs.results import Results
 
 PAGE = "report.html"
+LATEX = "results.tex"
 
 
-def write_report(results: Results, folder: Path) -> None:
-    """The page and its figures are made before anything is written, so a failure leaves an earlier report whole."""
-    looks = looks_of(dict.fromkeys(group.label for group in results.groups))
+def report_files(results: Results, picked: Sequence[str], paper: Paper | None) -> dict[str, bytes | str]:
+    """The page, its figures and the LaTeX tables, by their files' names. The page keeps figures made for a screen."""
+    figures = Figures(results, picked)
     files: dict[str, bytes | str] = {}
-    sections = []
+
+    def drawn(plots: Mapping[str, Plot], ending: str) -> dict[str, Any]:
+        shown = {}
+        for name, plot in plots.items():
+            files[f"{name}{ending}.png"] = png = plot.image()
+            shown[name] = {"image": base64.b64encode(png).decode(), "remark": plot.remark}
+            if paper:
+                files[f"{name}{ending}.{paper.format}"] = plot.image(paper)
+        return shown
+
+    sections: list[dict[str, Any]] = []
+    comparisons: list[dict[str, Any]] = []
     for position, study in enumerate(results.studies, start=1):
-        figures = _figures(study, looks)
-        slug = re.sub(r"\W+", "-", Path(study.name).stem)[:40]
-        suffix = f"_{position}_{slug}" if len(results.studies) > 1 else ""
-        files |= {f"{name}{suffix}.png": png for name, png in figures.items()}
-        images = {name: base64.b64encode(png).decode() for name, png in figures.items()}
-        sections.append(
-            {"study": study, "name": Path(study.name).name, "images": images, "table": results_table(study)}
-        )
-    files[PAGE] = render("page", sections=sections, missing=results.missing)
+        shown = drawn(figures.of_study(study), suffix(study.name, position, len(results.studies)))
+        sections.append({"study": study, "table": results_table(study), "figures": shown})
+    for position, comparison in enumerate(results.comparisons, start=1):
+        plots = figures.of_comparison(comparison) if paper or len(comparison.scenarios) > 1 else {}
+        shown = drawn(plots, suffix(comparison.objective.name, position, len(results.comparisons)))
+        comparisons.append({"table": comparison_table(comparison), "figures": shown})
 
     if results.studies:
-        _write_frame(folder / "all_curves.csv", results.all_curves())
-        _write_frame(folder / "results.csv", results.by_job())
-        _write_frame(folder / "results_by_setting.csv", results.by_setting())
-    for name, content in files.items():
-        store.write(folder / name, content)
+        files[LATEX] = latex_tables(part["table"] for part in sections + comparisons)
+    files[PAGE] = render("page", sections=sections, comparisons=comparisons, results=results, say=results_words)
+    return files
 
 
-def _write_frame(path: Path, frame: pd.DataFrame) -> None:
-    store.write_table(path, {str(name): column.tolist() for name, column in frame.items()})
-
-
-def _figures(study: Study, looks: dict[str, Look]) -> dict[str, bytes]:
-    name = tables.subject(study.name, study.groups[0].typical.summary)
-    figures = {
-        "curves_by_algorithm": group_curves(f"Learning on {name}, by algorithm", _one_alpha_each(study.groups), looks)
-    }
-    if penalised := {group.algo for group in study.groups if group.alpha}:
-        groups = [group for group in study.groups if group.algo in penalised]
-        figures["curves_by_alpha"] = group_curves(f"Learning on {name}, by α", groups, looks)
-    if not study.has_pathways:
-        return figures
-    marks: dict[str, Any] = {
-        group.label: [(run.assessment.model_cost.mean, run.assessment.model_cost.variance) for run in group.runs]
-        for group in study.groups
-    }
-    marks["wandering"] = [(study.yardstick.wandering.cost.mean, study.yardstick.wandering.cost.variance)]
-    looks = looks | {pathway.caption: looks[pathway.label] for pathway in study.pathways}
-    return figures | {
-        "frontier": frontier_figure(
-            f"Learned policies on {name}", study.frontier, marks, looks, study.learned_frontiers
-        ),
-        "diagnosed": diagnosed_figure(f"Patients diagnosed on {name}", study.by_consultation(), looks),
-    }
-
-
-def _one_alpha_each(groups: list[Group]) -> list[Group]:
-    """An algorithm that was swept over α stands for itself at the lowest, which is nearest to the others' aim."""
-    lowest = {group.algo: min(other.alpha for other in groups if other.algo == group.algo) for group in groups}
-    return [group for group in groups if group.alpha == lowest[group.algo]]
+def described(results: Results) -> list[Block]:
+    """What the terminal and a notebook show."""
+    blocks: list[Block] = []
+    for study in results.studies:
+        blocks.append(results_table(study))
+        if study.has_pathways and verdict_of(study.yardstick.scenario):
+            blocks.append(Text(study.yardstick.scenario.notes))
+        if dominated := [group.label for group in study.groups if group.standing.share_dominated > 0]:
+            sentence = (
+                f"Some seeds of {', '.join(dominated)} are stochastically dominated: at no point have they diagnosed "
+                f"more patients than the policy with the best mean. {words.plan_for_the_tail(study.env_keys)}"
+            )
+            blocks.append(Text([sentence]))
+    blocks += [comparison_table(each) for each in results.comparisons if len(each.scenarios) > 1]
+    blocks.append(Text(results_words.incomparable(results)))
+    if differences := results_words.differences(results):
+        blocks.append(
+            Text(["These runs differ in more than the compared keys:", *(f"- {each}" for each in differences)])
+        )
+    blocks.append(Text(results_words.repeats(results)))
+    blocks.append(Text([f"Missing: {name}: {why}" for name, why in results.missing.items()]))
+    return blocks

@@ -71,7 +71,7 @@ def test_the_pathway_shown_is_the_best_run_and_the_typical_one_the_median(swept)
     folder, _ = swept
     (study,) = read_results(folder).studies
     scores = sorted(json.loads(path.read_text())["score"] for path in folder.glob("*alpha-2*/summary.json"))
-    assert (study.pathways[-1].run.summary["score"], study.groups[-1].typical.summary["score"]) == tuple(scores[:2])
+    assert (study.pathways[-1].run.assessment.score, study.groups[-1].typical.assessment.score) == tuple(scores[:2])
 
 
 def test_a_distortion_is_in_the_label(rarediag):
