@@ -72,8 +72,8 @@ class Comparison:
 
     def _strata(self, label: str, scenarios: Sequence[str]) -> list[np.ndarray]:
         """Sorted, so that no interval depends on the order in which runs were found."""
-        regrets = ([run.figures["regret"] for run in self.groups[label][name].runs] for name in sorted(scenarios))
-        return [np.sort(np.round(each, _DECIMALS)) for each in regrets]
+        regrets = ([run.summary.regret for run in self.groups[label][name].runs] for name in sorted(scenarios))
+        return [np.sort(np.array(each, dtype=float).round(_DECIMALS)) for each in regrets]
 
 
 def why_incomparable(group: Group) -> str | None:

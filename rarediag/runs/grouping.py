@@ -11,7 +11,7 @@ from rarediag.files import store
 from rarediag.model.files import SCENARIO_FILES, damaged_copy, load_scenario, stored_form
 from rarediag.nested import typed
 from rarediag.runs.finding import Job
-from rarediag.runs.folder import WINDOW, Settings
+from rarediag.runs.folder import START, WINDOW, Settings
 from rarediag.runs.integrity import check_old_scenario
 
 AIM_KEYS = ("alpha", "cvar", "algo.risk", "algo.eta")  # `Settings.label` says these in its own way
@@ -85,13 +85,28 @@ def _is_of_env(key: str) -> bool:
     return key.partition(".")[0] == "env"
 
 
+def with_named_starts(jobs: Sequence[Job]) -> list[Settings]:
+    """The finished jobs' settings, with one `init` for each policy that some went on from, whatever path led to it."""
+    names: dict[str, str] = {}
+    settings = []
+    for job in jobs:
+        if (path := job.settings.init) is None:
+            settings.append(job.settings)
+            continue
+        content = store.read_record(job.folder / store.CONFIG)["files"][START]
+        name = names.setdefault(content, f"{path}#{content}" if path in names.values() else path)
+        settings.append(job.settings.but(init=name))
+    return settings
+
+
 def setting_labels(placed: Sequence[tuple[str, Settings]]) -> list[str]:
     """A label for each job, given with its scenario's name. On one scenario, equal labels mean equal recipes.
 
     A label carries over to other scenarios where only the budget differs, or defaults that follow the environment.
     """
     recipes = [recipe_of(settings) for _, settings in placed]
-    budgets = _varying(
+    shared = _varying((None, {"init": recipe["init"]}) for recipe in recipes)  # keys that every label must tell
+    shared += _varying(
         ((scenario, recipe["algo"]), {key: value for key, value in recipe.items() if is_budget(key)})
         for (scenario, _), recipe in zip(placed, recipes, strict=True)
     )
@@ -102,16 +117,16 @@ def setting_labels(placed: Sequence[tuple[str, Settings]]) -> list[str]:
     labels: dict[int, str] = {}
     for positions in by_algorithm.values():
         jobs = [(placed[position][1], recipes[position]) for position in positions]
-        labels |= dict(zip(positions, _labels_of_one_algorithm(jobs, budgets), strict=True))
+        labels |= dict(zip(positions, _labels_of_one_algorithm(jobs, shared), strict=True))
     return [labels[position] for position in range(len(placed))]
 
 
-def _labels_of_one_algorithm(jobs: Sequence[tuple[Settings, Recipe]], budgets: list[str]) -> list[str]:
+def _labels_of_one_algorithm(jobs: Sequence[tuple[Settings, Recipe]], shared: list[str]) -> list[str]:
     rounded_alike = _varying((settings.label, {key: own.get(key) for key in AIM_KEYS}) for settings, own in jobs)
     parts = [[settings.label] for settings, _ in jobs]
     keys = dict.fromkeys(key for _, recipe in jobs for key in recipe if key not in AIM_KEYS and not is_budget(key))
     varying = [key for key in keys if len({recipe.get(key) for _, recipe in jobs}) > 1]
-    for key in [*rounded_alike, *varying, *budgets]:
+    for key in dict.fromkeys([*rounded_alike, *varying, *shared]):
         for words, value in zip(parts, _told(key, jobs), strict=True):
             if value is not None:
                 words.append(f"{key.removeprefix('algo.')}={value}")

@@ -14,7 +14,7 @@ from rarediag.runs.differences import Difference, differences
 from rarediag.runs.finding import Job, find_jobs
 from rarediag.runs.finished import Run
 from rarediag.runs.folder import WINDOW, is_finished
-from rarediag.runs.grouping import scenario_names, setting_labels
+from rarediag.runs.grouping import scenario_names, setting_labels, with_named_starts
 from rarediag.runs.study import Group, Study
 from rarediag.runs.sweep import error_of, varying_keys
 
@@ -80,7 +80,7 @@ def read_results(*sources: Path) -> Results:
 
 def _labels(finished: Sequence[Job], scenarios: Sequence[str], unfinished: Sequence[Job]) -> list[str]:
     """Of the finished jobs. The others count too, so that a label stays as it is while a sweep goes on."""
-    placed = [(scenario, job.settings) for scenario, job in zip(scenarios, finished, strict=True)]
+    placed = list(zip(scenarios, with_named_starts(finished), strict=True))
     by_env = {settings.env_label: scenario for scenario, settings in placed}
     placed += [(by_env.get(job.settings.env_label, job.settings.env_label), job.settings) for job in unfinished]
     return setting_labels(placed)[: len(finished)]
