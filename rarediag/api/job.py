@@ -22,10 +22,13 @@ _HANDOVER_SECONDS = 10  # for a job of an earlier command to notice that it must
 
 
 def complete(folder: Path, watch: Callable[[int], bool], tensorboard: bool, companions: Sequence[Path] = ()) -> None:
+    from rarediag.runs.tasks import stored_task
     from rarediag.runs.training import Training
 
-    training = Training(folder, watch, tensorboard, companions)
-    training.learn()
+    tasks = {run: stored_task(run) for run in (folder, *companions)}
+    with tasks[folder].apart():
+        training = Training(tasks, watch, tensorboard)
+        training.learn()
     for run in (*companions, folder):  # last the one whose checkpoint serves them all
         summary = training.conclude(run)
         draw_curves(run, training.curves[run].columns(), summary)

@@ -94,7 +94,8 @@ def _check_plugin(task: Task) -> None:
     algorithm = task.algorithm
     agent_class(algorithm)
     try:
-        task.new_agent()
+        with task.apart():
+            task.new_agent()
     except (TypeError, AttributeError) as error:
         raise UserError(f"cannot build {algorithm.agent} from algo/{algorithm.name}.yaml: {one_line(error)}") from None
 

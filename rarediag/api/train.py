@@ -4,7 +4,7 @@ import shlex
 import threading
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rarediag.api.audience import Audience
 from rarediag.api.job import complete, on_signals
@@ -20,11 +20,14 @@ from rarediag.runs.folder import MANIFEST, bind, is_finished
 from rarediag.runs.growing import bind_sweep
 from rarediag.runs.integrity import check_results
 
+if TYPE_CHECKING:
+    from rarediag.api.report import Report
+
 
 class FailedJobs(UserError):
     """Some of a sweep's jobs have no result. `report` is of the others."""
 
-    report: Any
+    report: "Report"
 
 
 @takes(TrainSettings, request_from)
@@ -72,7 +75,7 @@ def _single(folder: Path, prepared: Prepared, tensorboard: bool, audience: Audie
         complete(folder, watch, tensorboard)
 
 
-def _sweep(request: TrainRequest[TrainSettings], folder: Path, prepared: Prepared, audience: Audience) -> Any:
+def _sweep(request: TrainRequest[TrainSettings], folder: Path, prepared: Prepared, audience: Audience) -> "Report":
     from rarediag.api.launching import Sweep
     from rarediag.api.report import publish
 

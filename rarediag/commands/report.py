@@ -1,7 +1,5 @@
 """`rarediag report`: the tables, figures and page of runs and sweeps, from disk."""
 
-from pathlib import Path
-
 from rarediag.api.fit_report import PAGE
 from rarediag.api.report import report
 from rarediag.api.returned import Returned
@@ -12,14 +10,9 @@ from rarediag.config.reporting import ReportSettings
 
 
 def main(request: Request[ReportSettings]) -> None:
-    for_each_job(request, _report)
+    for_each_job(request, lambda config: show_report(report(config)))
 
 
-def _report(config: ReportSettings) -> None:
-    result = report(config)
-    show_report(result, Path(result))
-
-
-def show_report(result: Returned, folder: Path) -> None:
+def show_report(result: Returned) -> None:
     terminal.tell(result.description)
-    terminal.show_folder(f"{folder} (open {PAGE})")
+    terminal.show_folder(f"{result.folder} (open {PAGE})")

@@ -50,7 +50,8 @@ def _names(scenario: Scenario) -> tuple[list[str], list[str]]:
 
 
 def _fit(weights: dict[str, Any], task: Task, earlier: Settings) -> bool:
-    agent = task.new_agent()
+    with task.apart():
+        agent = task.new_agent()
     try:
         agent.load_weights(weights)
     except (RuntimeError, KeyError, ValueError):

@@ -58,7 +58,8 @@ def load_run(folder: Path, objective: Objective | None = None, trust: bool = Fal
     agent_class(settings.algorithm)  # so that its refusal is not taken for a misfit below
     try:
         task = stored_task(folder)
-        agent = task.new_agent()
+        with task.apart():
+            agent = task.new_agent()
         agent.load_weights(stored["weights"])
     except (RuntimeError, TypeError, KeyError, ValueError):
         raise UserError(f"{folder / POLICY} does not fit the settings and the scenario beside it") from None

@@ -2,7 +2,7 @@
 
 import platform
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -17,7 +17,7 @@ from rarediag.runs.board import Board
 from rarediag.runs.curves import Curves
 from rarediag.runs.folder import CHECKPOINT, CURVES, POLICY, PROGRESS, START, VERSIONS
 from rarediag.runs.integrity import checksums
-from rarediag.runs.tasks import stored_task
+from rarediag.runs.tasks.task import Task
 
 PACKAGES = ("rarediag", "torch", "stable-baselines3", "sb3-contrib", "gymnasium", "numpy", "numba", "hydra-core")
 WATCH_SECONDS = 0.1
@@ -31,14 +31,13 @@ Watcher = Callable[[int], bool]
 class Training:
     """An agent and its curves. While it learns, the agent calls back to this as its `Monitor`.
 
-    `companions` are runs that differ only in an objective which has no part in learning. They share the agent.
+    `tasks` are by their runs' folders. Any after the first are its companions: runs that differ only in an objective
+    which has no part in learning. They share the agent.
     """
 
-    def __init__(
-        self, folder: Path, watch: Watcher, tensorboard: bool = False, companions: Sequence[Path] = ()
-    ) -> None:
-        self.folder, self._watch = folder, watch
-        self.tasks = {run: stored_task(run) for run in (folder, *companions)}
+    def __init__(self, tasks: dict[Path, Task], watch: Watcher, tensorboard: bool = False) -> None:
+        self.folder = folder = next(iter(tasks))
+        self.tasks, self._watch = tasks, watch
         self.agent = self.tasks[folder].new_agent()
         self.curves = {run: Curves(task, self.agent) for run, task in self.tasks.items()}
         self.seconds = 0.0  # of learning alone

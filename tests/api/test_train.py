@@ -1,10 +1,12 @@
 import logging
+import random
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import hydra
 import numpy as np
 import pytest
+import torch
 
 import rarediag as api
 
@@ -55,3 +57,12 @@ def test_a_failed_job_raises_once_the_others_are_reported(rarediag):
     assert list(raised.value.report.missing) == ["learning_rate-1e-38"]
     with pytest.raises(api.UserError, match="gives no value"):
         api.train(seed=[])
+
+
+def test_the_callers_generators_are_left_as_they_were(rarediag):
+    def states():
+        return random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()
+
+    before = states()
+    api.train(init=api.train(algo="dqn", env="doctors5", **SHORT)).agent()
+    assert states() == before

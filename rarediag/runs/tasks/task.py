@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +51,14 @@ class Task(ABC):
         hyperparameters = settings.algo.for_agent()
         aim: dict[str, Any] = {"alpha": settings.alpha, "cvar": settings.cvar}
         return make_agent(self.algorithm, self._env(), seed=settings.seed, **aim, **hyperparameters)
+
+    def apart(self) -> AbstractContextManager[None]:
+        """Make and train agents inside this, to leave a calling program its random generators and torch's threads."""
+        if self.algorithm.is_tabular:  # which has a generator of its own, and needs no torch
+            return nullcontext()
+        from rarediag.agents.global_state import undisturbed
+
+        return undisturbed()
 
     def aimed(self, agent: Learner, objective: Objective | None = None) -> Learner:
         """`agent`, which if it holds a whole frontier now acts for `objective`, by default the run's own."""
