@@ -8,6 +8,7 @@ from typing import Any
 
 from rarediag import plugins
 from rarediag.algorithms import config_names
+from rarediag.api.audience import Audience
 from rarediag.api.keywords import takes
 from rarediag.api.preparing import prepare
 from rarediag.api.returned import Returned, Tables, beside
@@ -15,12 +16,11 @@ from rarediag.config.tuning import TuneSettings
 from rarediag.files import store
 from rarediag.model import Scenario
 from rarediag.model.files import shipped_scenarios
-from rarediag.reports.blocks import Notes
 from rarediag.reports.tuning_tables import describe_tuning
 from rarediag.runs.folder import Settings
 from rarediag.tuning.confirmation import Confirmation, confirmed
 from rarediag.tuning.folder import Ledger, bind_search
-from rarediag.tuning.search import Search, Watcher, Workers
+from rarediag.tuning.search import Search, Workers
 from rarediag.tuning.space import space_of
 from rarediag.tuning.trials import with_values
 
@@ -32,25 +32,28 @@ class Tuning(Returned, Confirmation):
 
 
 @takes(TuneSettings)
-def tune(config: TuneSettings, watch: Watcher = lambda stage, done, total: None) -> Tuning:
-    """Search an algorithm's hyperparameters, and confirm the winner against its defaults on fresh seeds."""
-    prepared = prepare([config])
-    base = prepared.jobs[0]
-    scenario, space = prepared.scenario_of(base), space_of(config)
-    folder = store.folder_for(config.out, "tune")
+def tune(config: TuneSettings, audience: Audience | None = None) -> Tuning:
+    """Search an algorithm's hyperparameters, and confirm the winner against its defaults on fresh seeds.
+
+    Called again with the same `out`, it goes on where it stopped, and more `trials` extend the search.
+    """
+    audience, prepared, space = audience or Audience(), prepare([config]), space_of(config)
+    (base,) = prepared.jobs
+    for sentence in prepared.omissions:
+        audience.warn(sentence)
+    scenario, folder = prepared.scenario_of(base), store.folder_for(config.out, "tune")
     with store.holding(folder):
         bind_search(folder, base, space, config.repeats, prepared.copies(base))
         ledger = Ledger(folder, space, base)
         with closing(_workers(base, scenario, config.workers)) as workers:
-            search = Search(base, space, ledger, workers, watch)
+            search = Search(base, space, ledger, workers, audience.progress)
             search.run_trials(config.trials, config.repeats)
             fresh = search.run_fresh(config.confirm)
         ledger.save()  # a kill may have come between its two files
         summary = confirmed(search, fresh, scenario)
         command = _write_preset(folder, with_values(base, summary.best.settings))
         store.write_record(folder / store.SUMMARY, summary.record())
-    description = [Notes(prepared.omissions), *describe_tuning(summary, base.env_label, command)]
-    tables = Tables(trials=ledger.columns())
+    description, tables = describe_tuning(summary, base.env_label, command), Tables(trials=ledger.columns())
     return Tuning(**dict(summary), command=command, folder=folder, tables=tables, description=description)
 
 

@@ -2,25 +2,28 @@
 
 import shlex
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from rarediag.api.audience import Advance, Audience
 from rarediag.api.tune import tune
 from rarediag.commands import terminal
 from rarediag.commands.jobs import for_each_job
-from rarediag.config.compose import Request
+from rarediag.commands.progress import Onlooker
+from rarediag.config.compose import TrainRequest
 from rarediag.config.tuning import TuneSettings
-from rarediag.errors import Stopped
+from rarediag.errors import Stopped, UserError
 from rarediag.files import store
-from rarediag.tuning.search import Watcher
 
 
-def main(request: Request[TuneSettings]) -> None:
-    out = str(store.folder_for(request.jobs[0].out, "tune"))
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+def main(request: TrainRequest[TuneSettings]) -> None:
+    out, workers = str(store.folder_for(request.jobs[0].out, "tune")), _launchers_workers(request)
+    jobs = [job.but(out=out, workers=job.workers or workers) for job in request.jobs]
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # there is no checkpoint to wait for
     try:
-        for_each_job(replace(request, jobs=[job.but(out=out) for job in request.jobs]), _tune)
+        for_each_job(replace(request, jobs=jobs), _tune)
     except KeyboardInterrupt:
         raise Stopped(f"stopped; to go on, repeat the command with {shlex.quote(f'out={out}')}") from None
     finally:
@@ -28,19 +31,24 @@ def main(request: Request[TuneSettings]) -> None:
 
 
 def _tune(config: TuneSettings) -> None:
-    with _progress() as watch:
-        result = tune(config, watch=watch)
+    result = tune(config, audience=_Onlooker())
     terminal.tell(result.description)
     terminal.show_folder(result.folder)
 
 
-@contextmanager
-def _progress() -> Iterator[Watcher]:
-    """A bar that is shown only on a terminal, and only while there is work, so that an error stands alone."""
-    bar = terminal.progress_bar()
-    bar.live.transient, bar.disable = True, not bar.console.is_terminal
-    task = bar.add_task("Preparing", total=None)
-    with bar:
-        yield lambda stage, done, total: bar.update(
-            task, description=f"{stage}: {done}/{total}", completed=done, total=total
-        )
+def _launchers_workers(request: TrainRequest[TuneSettings]) -> int | None:
+    """The limit that a sweep would take from Hydra's launcher."""
+    launcher = request.preset.master.hydra.launcher
+    if launcher._target_.endswith("BasicLauncher"):
+        return 1
+    if not launcher._target_.endswith("JoblibLauncher"):
+        raise UserError("tune runs on this machine, and takes no hydra/launcher=; workers= sets its processes")
+    return launcher.n_jobs if launcher.n_jobs > 0 else None
+
+
+class _Onlooker(Onlooker):
+    @contextmanager
+    def progress(self, total: int) -> Iterator[Advance]:
+        """Only a terminal gets the bar, so that in a log a stop or an error is one line."""
+        with (Onlooker() if sys.stderr.isatty() else Audience()).progress(total) as advance:
+            yield advance

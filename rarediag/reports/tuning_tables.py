@@ -44,12 +44,12 @@ def _steps(side: Side) -> str:
 
 
 def _score_note(summary: Confirmation) -> str:
-    how = "exact" if summary.exact else "sampled"
     if summary.lower_is_better:
-        note = f"The score is the {how} {summary.objective} of the cost, averaged over the seeds; lower is better."
+        measure, better = f"cost's {summary.objective}", "lower"
     else:
-        objective = summary.objective.replace(" + ", " − ")
-        note = f"The score is the {how} {objective} of the reward, averaged over the seeds; higher is better."
+        measure, better = f"reward's {summary.objective.replace(' + ', ' − ')}", "higher"
+    how = "exact" if summary.exact else "sampled"
+    note = f"The score is the {measure}, {how} for each seed and averaged over them; {better} is better."
     if summary.optimum and not summary.optimum.proven:
         note += " Regret is against the best policy found, which is not proven optimal."
     return note

@@ -1,6 +1,7 @@
 """Run the trials, and then the winner and the defaults on fresh seeds. Whatever the ledger holds is not run again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -15,7 +16,8 @@ from rarediag.tuning.trials import Attempt, Trial
 # depends neither on which trial ends first nor, up to this many, on the number of workers.
 SIDE_BY_SIDE = 8
 
-Watcher = Callable[[str, int, int], None]  # told the stage, and how many of how many are done
+Job = tuple[Any, Attempt]  # with its key in the ledger
+Progress = Callable[[int], AbstractContextManager[Callable[[int, str], None]]]  # as an audience follows it
 
 
 class Workers(Protocol):
@@ -52,31 +54,29 @@ class Search:
     space: Space
     ledger: Ledger
     workers: Workers
-    watch: Watcher
+    progress: Progress
 
     @property
     def defaults(self) -> Values:
         return {name: self.base.algo.get(name) for name in self.space}
 
     def run_trials(self, wanted: int, repeats: int) -> None:
-        """The first is of the defaults, if the space holds them."""
+        """The search keeps those that it has already, even if fewer are wanted now."""
         trials = self.ledger.trials
         count = int(min(max(wanted, max(trials, default=0) + 1), size(self.space)))
-        if len(trials) == count:
-            return
+        self._run("trials", range(count), self._trial_attempts(count, repeats), trials)
+
+    def _trial_attempts(self, count: int, repeats: int) -> Iterator[Job | None]:
+        """None where the next must wait for a trial to end. The first is of the defaults, if the space holds them."""
         from rarediag.tuning.proposals import Proposer
 
-        def collect() -> None:
-            self.watch("Trials", len(trials), count)
-            self._collect(trials)
-
-        proposer, seeds = Proposer(self.space, self.base.seed), seeds_of(self.base.seed, repeats)
-        lag = max(SIDE_BY_SIDE, self.workers.count)
+        trials, proposer = self.ledger.trials, Proposer(self.space, self.base.seed)
+        seeds, lag = seeds_of(self.base.seed, repeats), max(SIDE_BY_SIDE, self.workers.count)
         tried: list[Values] = []
         for number in range(count):
             if number >= lag:
                 while number - lag not in trials:
-                    collect()
+                    yield None
                 proposer.tell(trials[number - lag])
             if number in trials:
                 tried.append(trials[number].values)
@@ -85,12 +85,7 @@ class Search:
                 tried.append(self.defaults)
             else:
                 tried.append(proposer.propose(number, tried))
-            if self.workers.busy == self.workers.count:
-                collect()
-            self.workers.start(number, Attempt(tried[-1], seeds, proposer.bars(repeats)))
-        while self.workers.busy:
-            collect()
-        self.watch("Trials", count, count)
+            yield number, Attempt(tried[-1], seeds, proposer.bars(repeats))
 
     def _winner(self) -> int:
         """The number of the best trial. If all failed they are forgotten, so that a mended cause gets a new try."""
@@ -109,18 +104,22 @@ class Search:
         sides = {best: values, "default": self.defaults}
         attempts = {f"{side}, seed {seed}": Attempt(sides[side], [seed]) for side in sides for seed in seeds}
         ended = self.ledger.fresh
-        waiting = [name for name in attempts if name not in ended]
-        while waiting or self.workers.busy:
-            while waiting and self.workers.busy < self.workers.count:
-                name = waiting.pop(0)
-                self.workers.start(name, attempts[name])
-            self.watch("Fresh seeds", len(ended.keys() & attempts), len(attempts))
-            self._collect(ended)
-        self.watch("Fresh seeds", len(attempts), len(attempts))
+        self._run("runs on fresh seeds", attempts, (job for job in attempts.items() if job[0] not in ended), ended)
         of_best, of_defaults = ([ended[f"{side}, seed {seed}"] for seed in seeds] for side in (best, "default"))
         return Fresh(winner, seeds, of_best, of_defaults)
 
-    def _collect(self, into: dict[Any, Trial]) -> None:
-        key, trial = self.workers.next_ended()
-        into[key] = trial
-        self.ledger.save()
+    def _run(self, what: str, keys: Collection[Any], jobs: Iterator[Job | None], ended: dict[Any, Trial]) -> None:
+        """Keep the workers busy until every one of `keys` has ended. Each is saved as it does."""
+        done = sum(key in ended for key in keys)
+        if done == len(keys):
+            return
+        with self.progress(len(keys)) as advance:
+            while done < len(keys):
+                advance(done, f"{done}/{len(keys)} {what}")
+                while self.workers.busy < self.workers.count and (job := next(jobs, None)):
+                    self.workers.start(*job)
+                key, trial = self.workers.next_ended()
+                ended[key] = trial
+                self.ledger.save()
+                done += 1
+            advance(done, f"{done}/{len(keys)} {what}")

@@ -4,6 +4,7 @@ import random
 import pytest
 from scipy import stats
 
+from rarediag.api.audience import Audience
 from rarediag.api.preparing import prepare
 from rarediag.config.tuning import MOST_SEEDS, TuneSettings
 from rarediag.tuning.confirmation import Scale, gain_of, verdict_of
@@ -47,7 +48,7 @@ def searched(folder, workers, trials, **keys):
     folder.mkdir(exist_ok=True)
     asked = TuneSettings.of(algo="qlearning", only=["rate_exponent"], **keys)
     space, pool = space_of(asked), Shuffled(workers)
-    Search(asked, space, Ledger(folder, space, asked), pool, lambda *_: None).run_trials(trials, 1)
+    Search(asked, space, Ledger(folder, space, asked), pool, Audience().progress).run_trials(trials, 1)
     return pool.attempts
 
 

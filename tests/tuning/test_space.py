@@ -70,6 +70,7 @@ def test_scales_and_sizes():
         ("space.max_grad_norm=1x..2x", "the default, and that is null"),
         ("space.learning_rat=0.1..1", "did you mean 'learning_rate'"),
         ("only=[buffer_size]", "give its values with space.buffer_size="),
+        ("hydra/launcher=submitit_local", "runs on this machine"),
         ("algo.tau=0.5 space.tau=0.1..1", "cannot be searched too"),
     ],
 )
