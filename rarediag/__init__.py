@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from rarediag.api.evaluate import evaluate
     from rarediag.api.fit import fit
     from rarediag.api.recommend import recommend
+    from rarediag.api.report import report
     from rarediag.api.simulate import simulate
     from rarediag.api.solve import solve
     from rarediag.api.train import train

@@ -23,7 +23,7 @@ from rarediag.runs.tasks.task import Task
 DEFAULT_EPISODES = 1000
 
 
-class Figures(Result):
+class RewardFigures(Result):
     mean: float
     variance: float
     std: float
@@ -37,8 +37,8 @@ class Figures(Result):
     p90: float
 
 
-class Reward(Figures):
-    errors: Figures  # the standard error of each
+class Reward(RewardFigures):
+    errors: RewardFigures  # the standard error of each
     episodes: int
     tail: float  # the worst share of which `cvar` is the mean
 

@@ -12,7 +12,7 @@ from rarediag.config.commands import RecommendSettings
 from rarediag.errors import UserError
 from rarediag.evaluation.assessment import Advice, Cost, LikelyDisease, Opinion, Referral
 from rarediag.evaluation.evaluate import WORK
-from rarediag.evaluation.log_evidence import SUPPORTED, has_held_out, held_out_cost, planned_next, support, verdict_of
+from rarediag.evaluation.log_evidence import SUPPORTED, held_out_cost, planned_next, support, verdict_of
 from rarediag.evaluation.objective import MEAN, Objective
 from rarediag.files import store
 from rarediag.model.fitted import FittedScenario
@@ -108,9 +108,9 @@ def _referral(case: Case, option: Option, objective: Objective, opinion: Opinion
     order = [*case.seen, *case.scenario.indices(names)]
     patients = support(case.scenario, order)[len(case.seen)]
     referral = referral.but(patients=patients, supported=patients >= SUPPORTED, network_mean=remaining.mean)
-    if not has_held_out(case.scenario):
+    if not case.scenario.held_out:
         return referral
-    held_out = held_out_cost(case.scenario, order, len(case.seen))
+    held_out = held_out_cost(case.scenario.held_out, order, len(case.seen))
     return referral.but(chance=held_out.shares[0], remaining=Cost.of(held_out, objective.tail))
 
 

@@ -17,7 +17,7 @@ from rarediag.evaluation.outcomes import Outcomes
 from rarediag.files import store
 from rarediag.model.benchmarks import BENCHMARKS
 from rarediag.planning.budget import Budget
-from rarediag.planning.plan import Frontier, Plan
+from rarediag.planning.plan import Frontier, Plan, improved
 from rarediag.planning.yardstick import Yardstick
 from rarediag.reports import tables, words
 from rarediag.reports.blocks import Block, Text
@@ -84,7 +84,7 @@ def _search(yardstick: Yardstick, objective: Objective, first: list[int], second
     # A search that ran out of time can be beaten by what another has found since.
     found = [*frontier.points, *(plan for pair in (asked, *plans.values()) for plan in pair)]
     for other, pair in plans.items():
-        yardstick.plans[other] = planner.improved(pair, other, found)
+        yardstick.plans[other] = improved(pair, other, found)
     return asked[0] if first else yardstick.optimum(objective), frontier
 
 

@@ -15,7 +15,7 @@ from rarediag.reports.blocks import Block
 from rarediag.reports.tables import Table
 
 
-class Moments(Result):
+class ExactReward(Result):
     mean: float
     variance: float
 
@@ -25,7 +25,7 @@ class SolvedBenchmark(Returned):
 
     actions: list[int]  # by state
     values: list[float]
-    reward: Moments  # of an episode
+    reward: ExactReward  # of an episode
     proven: bool = True
 
 
@@ -42,7 +42,7 @@ def solve_benchmark(config: SolveSettings, writes: bool, announce: Callable[[lis
     header, note = ["state", "action", "policy iteration", "value iteration"], f"It scores {mean:,.3f} an episode."
     description: list[Block] = [Table(f"The optimal policy and its values at γ = {DISCOUNT}", header, rows, note)]
     with folder_if(writes, config.out, "solve") as folder:
-        reward = Moments(mean=mean, variance=variance)
+        reward = ExactReward(mean=mean, variance=variance)
         solved = SolvedBenchmark(
             actions=actions.tolist(), values=values.tolist(), reward=reward, folder=folder, description=description
         )

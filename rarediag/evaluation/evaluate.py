@@ -3,7 +3,7 @@
 from rarediag.evaluation.histories import Enumeration, TooMuchWork
 from rarediag.evaluation.orders import follow_order
 from rarediag.evaluation.outcomes import Outcomes
-from rarediag.evaluation.sampling import follow_sampled_patients, follow_sampled_routes
+from rarediag.evaluation.sampling import follow_common_patients, follow_sampled_patients, follow_sampled_routes
 from rarediag.model import Order, Policy, Scenario
 from rarediag.model.patients import simplified
 
@@ -12,10 +12,12 @@ WORK = 2e8  # hazards or their like: about a second. It is counted, not timed, s
 
 def evaluate(scenario: Scenario, policy: Policy, work: float = WORK, percentiles: bool = False) -> Outcomes:
     """`percentiles` asks for each disease's 90th percentile too, which takes memory."""
+    if not scenario.has_hazards:
+        return follow_common_patients(scenario, policy)
     if outcomes := exact_outcomes(scenario, policy, work, percentiles):
         return outcomes
     merged, groups = scenario.merged
-    sample = follow_sampled_patients if policy.reads_signs or not scenario.has_hazards else follow_sampled_routes
+    sample = follow_sampled_patients if policy.reads_signs else follow_sampled_routes
     return sample(merged, policy, work).for_diseases(groups)
 
 

@@ -9,7 +9,7 @@ from rarediag.evaluation.outcomes import Outcomes, Tally
 from rarediag.model import History, Policy, Scenario
 from rarediag.model.findings import every_result
 from rarediag.model.sets import MAX_SPECIALISTS, pack
-from rarediag.rows import distinct_rows, repeated_rows, significant
+from rarediag.rows import distinct_rows, significant
 
 BRANCH_WORK = 64  # what copying and sorting one branch takes, in hazards
 MAX_SHARES = 2**24  # histories × diseases at one visit: 270 MB
@@ -97,7 +97,8 @@ class Enumeration:
         chance, cost = chances[origin, specialist], scenario.costs[specialist]
         branches = Branches(origin, specialist, chance, cost, asked, np.zeros_like(asked))
         if self._reads_cost:
-            branches = _by_cost(scenario, branches)
+            rows, cost, of_cost = scenario.visit_costs.every_value(specialist)
+            branches = branches.take(rows)._replace(cost=cost, chance=chance[rows] * of_cost)
         if policy.reads_signs:
             rows, present = every_result(branches.asked)
             branches = branches.take(rows)._replace(present=present)
@@ -136,15 +137,6 @@ class Enumeration:
     def _spend(self, work: float) -> None:
         self._require(work)
         self._work -= work
-
-
-def _by_cost(scenario: Scenario, branches: Branches) -> Branches:
-    """A branch for each cost that the visit can have."""
-    costs = scenario.visit_costs
-    rows, value = repeated_rows(costs.counts[branches.specialist])
-    split = branches.take(rows)
-    chance = split.chance * costs.chances[split.specialist, value]
-    return split._replace(chance=chance, cost=costs.values[split.specialist, value])
 
 
 @kernel

@@ -79,16 +79,15 @@ def _children(scenario: Scenario, policy: Policy, patients: _Patients) -> Iterat
 
 def _paid(scenario: Scenario, policy: Policy, patients: _Patients) -> tuple[History, np.ndarray]:
     """The histories after the visit, before its findings: one for each cost so far, if the policy reads that."""
-    costs, specialist = scenario.visit_costs, patients.specialist
-    values, chances = costs.mean[[specialist]], np.ones(1)
+    specialist = np.full(len(patients.history), patients.specialist)
+    rows, cost, chance = np.arange(len(specialist)), scenario.costs[specialist], np.ones(len(specialist))
     if policy.reads_cost:
-        values, chances = (each[specialist, : costs.counts[specialist]] for each in (costs.values, costs.chances))
-    rows, value = np.divmod(np.arange(len(patients.history) * len(values)), len(values))
+        rows, cost, chance = scenario.visit_costs.every_value(specialist)
     before = patients.history.take(rows)
-    after = before.after(np.full(len(rows), specialist), values[value], before.found)
+    after = before.after(specialist[rows], cost, before.found)
     firsts, places = distinct_rows(significant(after.spent, 3))  # finer than anyone would read
     waiting = np.zeros((len(firsts), len(scenario.diseases)))
-    np.add.at(waiting, places, patients.waiting[rows] * chances[value, None])
+    np.add.at(waiting, places, patients.waiting[rows] * chance[:, None])
     return after.take(firsts), waiting
 
 

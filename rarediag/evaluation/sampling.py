@@ -33,8 +33,15 @@ def follow_sampled_routes(scenario: Scenario, policy: Policy, work: float) -> Ou
 def follow_sampled_patients(scenario: Scenario, policy: Policy, work: float) -> Outcomes:
     step_work = 60 + scenario.n + len(scenario.signs) + policy.work
     count = int(np.clip(work / (scenario.n * step_work / 2), FEWEST_PATIENTS, MOST_PATIENTS))
-    if not scenario.has_hazards:  # every figure is then sampled, and policies compare best on the same patients
-        count = _BLOCK
+    return _follow_patients(scenario, policy, count)
+
+
+def follow_common_patients(scenario: Scenario, policy: Policy) -> Outcomes:
+    """Where every figure is sampled, policies compare best on the same patients."""
+    return _follow_patients(scenario, policy, _BLOCK)
+
+
+def _follow_patients(scenario: Scenario, policy: Policy, count: int) -> Outcomes:
     rng = np.random.default_rng(0)
     sizes = np.diff([*range(0, count, _BLOCK), count])
     blocks = [pathways_of(scenario, policy, scenario.draw_patients(size, rng), rng) for size in sizes]

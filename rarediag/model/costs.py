@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rarediag.model.sets import set_of
-from rarediag.rows import distinct_rows, significant
+from rarediag.rows import distinct_rows, repeated_rows, significant
 
 MAX_VALUES = 100  # for one specialist
 MAX_SUMS = 2**20  # formed in one step of `totals`
@@ -44,6 +44,11 @@ class VisitCosts:
             return self.mean[specialist]
         passed = (self.chances.cumsum(axis=1)[specialist] <= rng.random((len(specialist), 1))).sum(axis=1)
         return self.values[specialist, np.minimum(passed, self.counts[specialist] - 1)]
+
+    def every_value(self, specialist: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A row for each cost that each visit can have: the visit's position, that cost and its chance."""
+        rows, value = repeated_rows(self.counts[specialist])
+        return rows, self.values[specialist[rows], value], self.chances[specialist[rows], value]
 
     def totals(self, seen: int) -> Totals | None:
         """The distribution of the cost of seeing a set, or None if it has too many values to list."""

@@ -12,15 +12,6 @@ OUTDATED = (
 )
 
 
-def features(positions: np.ndarray, depth: np.ndarray) -> np.ndarray:
-    """For each visit, the visits since each specialist was seen, and then its own depth: (visits, n + 1).
-
-    `positions` (visits, n) holds the depth at which that patient sees each specialist, or `UNSEEN`.
-    """
-    since = depth[:, None] - positions
-    return np.column_stack([np.where(since < 0, UNSEEN, since), depth]).astype(np.float32)
-
-
 class Forest(NamedTuple):
     """The nodes of many trees. A leaf is its own left and right child."""
 
@@ -58,11 +49,8 @@ class HeldOut(NamedTuple):
 
     def hazards(self, order: Sequence[int]) -> np.ndarray:
         """Each model's chance of a diagnosis at each visit of a full order, short of the horizon."""
-        leaves = self.forest.leaves(features(np.argsort(order)[None], np.arange(self.horizon - 1)))
+        depth = np.arange(self.horizon - 1)
+        since = depth[:, None] - np.argsort(order)  # the visits since each specialist was seen
+        leaves = self.forest.leaves(np.column_stack([np.where(since < 0, UNSEEN, since), depth]))
         sums = (np.arange(len(self.depth_logits))[:, None] == self.model_of_tree) @ leaves.T
         return 1 / (1 + np.exp(-self.depth_logits - sums))
-
-
-def waiting_of(hazards: np.ndarray) -> np.ndarray:
-    """The share who need each visit: (..., visits − 1) to (..., visits)."""
-    return np.concatenate([np.ones((*hazards.shape[:-1], 1)), np.cumprod(1 - hazards, axis=-1)], axis=-1)

@@ -77,7 +77,7 @@ class RuleScenario(Scenario):
         return _patient_hazards(*self._rules, disease, seen, specialist)
 
     def hazards(self, seen: np.ndarray, specialist: np.ndarray, last_rule: bool = True) -> np.ndarray:
-        return _disease_hazards(*self._rules, self.everyone if last_rule else -1, seen, specialist)
+        return _disease_hazards(*self._rules, self.everyone if last_rule else -1, seen, seen | 1 << specialist)
 
     def waiting(self, order: Sequence[int], weights: np.ndarray) -> np.ndarray:
         """Sooner than from the hazards: each rule is looked at once, and nothing is kept by disease."""
@@ -184,14 +184,14 @@ def _disease_hazards(
     once: bool,
     everyone: int,
     seen: np.ndarray,
-    specialist: np.ndarray,
+    then_seen: np.ndarray,
 ) -> np.ndarray:
     """The innermost loops run over a block of visits, so that they vectorise."""
     out = np.empty((len(seen), len(starts) - 1))
     before, after = np.zeros(_BLOCK), np.zeros(_BLOCK)
     for first in range(0, len(seen), _BLOCK):
         origin = seen[first : first + _BLOCK]
-        reached = origin | 1 << specialist[first : first + _BLOCK]
+        reached = then_seen[first : first + _BLOCK]
         for disease in range(len(starts) - 1):
             for rule in range(starts[disease], starts[disease + 1]):
                 needed, chance = needs[rule], chances[rule]

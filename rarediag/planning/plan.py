@@ -1,13 +1,14 @@
 """What planners return."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from rarediag.evaluation.distribution import Distribution
-from rarediag.evaluation.objective import TIE
-from rarediag.model import Policy
+from rarediag.evaluation.objective import TIE, Objective
+from rarediag.model import Order, Policy, Scenario
+from rarediag.model.patients import quiet_path
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,12 @@ class Plan:
     cost: Distribution
     score: float
     bound: float  # on the score of whatever the search has not ruled out; infinite once that is nothing
+
+    @classmethod
+    def of(
+        cls, scenario: Scenario, policy: Policy, cost: Distribution, objective: Objective, bound: float = 0.0
+    ) -> "Plan":
+        return cls(policy, quiet_path(scenario, policy), cost, objective.score(cost), bound)
 
     @property
     def proven(self) -> bool:
@@ -28,6 +35,21 @@ class Frontier(NamedTuple):
 
     points: list[Plan]
     complete: bool
+
+
+def improved(plans: tuple[Plan, Plan], objective: Objective, found: Sequence[Plan]) -> tuple[Plan, Plan]:
+    """The policy and the order that a planner gave, unless other searches have `found` better since."""
+
+    def best(plan: Plan, others: Iterable[Plan]) -> Plan:
+        if plan.proven:
+            return plan
+        for other in others:
+            if objective.prefers(other.cost, plan.cost):
+                plan = replace(other, score=objective.score(other.cost), bound=plan.bound)
+        return plan
+
+    policy, order = plans
+    return best(policy, found), best(order, [plan for plan in found if isinstance(plan.policy, Order)])
 
 
 def unbeaten(candidates: Iterable[Plan]) -> list[Plan]:

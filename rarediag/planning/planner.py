@@ -10,8 +10,9 @@ import numpy as np
 from rarediag.evaluation.evaluate import WORK, evaluate
 from rarediag.evaluation.loss import Loss
 from rarediag.evaluation.objective import MEAN, Objective
+from rarediag.evaluation.outcomes import Outcomes
 from rarediag.model import Order, Policy, Scenario
-from rarediag.model.patients import quiet_path
+from rarediag.planning.base import BasePlanner, Hints
 from rarediag.planning.bounds import lower_bound
 from rarediag.planning.budget import Budget
 from rarediag.planning.orders.heuristics import descend
@@ -25,11 +26,12 @@ ORDER_SHARE = 0.25  # of the time, for the best order, where a tree may beat it
 FRONTIER_TARGETS = 16
 
 
-class Planner:
+class Planner(BasePlanner):
     """Plans for one scenario. `work` is what it may spend on the outcomes of each plan."""
 
     def __init__(self, scenario: Scenario, work: float = WORK) -> None:
-        self.scenario, self._work = scenario.merged[0], work
+        self._whole, self._work = scenario, work
+        self.scenario = scenario.merged[0]
         self.orders, self._trees = OrderPlanner(scenario), TreeSolver(self.scenario)
         self._relaxed_bound = cache(lambda objective: lower_bound(self.scenario, objective))
 
@@ -37,19 +39,13 @@ class Planner:
     def simple_orders(self) -> dict[str, list[int]]:
         return {"greedy": self.orders.greedy, "most_needed_first": self.orders.most_needed}
 
-    def orders_suffice(self, objective: Objective | Loss) -> bool:
-        """Whether some order is as good as any policy."""
+    def orders_suffice(self, objective: Objective) -> bool:
         scenario = self.scenario
         return not scenario.signs and scenario.adherence == 1 and (objective.is_mean or not scenario.visit_costs.vary)
 
     def solve(
-        self,
-        objective: Objective = MEAN,
-        first: Sequence[int] = (),
-        budget: Budget | None = None,
-        hints: Iterable[Sequence[int]] = (),
+        self, objective: Objective = MEAN, first: Sequence[int] = (), budget: Budget | None = None, hints: Hints = ()
     ) -> tuple[Plan, Plan]:
-        """The best policy and the best order whose first referrals are `first`. The policy is never the worse."""
         budget = budget or Budget(SECONDS)
         if objective.max_variance is not None:
             return self._within(objective, budget, hints)
@@ -59,14 +55,17 @@ class Planner:
         order = self._best_order(objective, first, budget.part(ORDER_SHARE), hints)
         bound = 0.0
         if objective.is_mixed:  # no one loss serves it, so the tree for its α is only a guess
-            plan = self._plan(self.solve(Objective(objective.alpha), first, budget)[0].policy, objective)
+            guess, _ = self.solve(Objective(objective.alpha), first, budget)
+            plan = self._plan(guess.policy, objective)
         elif solution := self._trees.solve(objective, first, budget):
             plan, bound = self._plan(solution.policy, objective, solution.bound), solution.bound
             if plan.proven:  # its score is exact even if its outcomes are sampled
-                return plan if plan.cost.exact else replace(plan, score=solution.score), order
+                return (plan if plan.cost.exact else replace(plan, score=solution.score)), order
         else:
-            plan = self._plan(self._looking_ahead(objective.loss_at(order.cost), order.order, first, budget), objective)
-        return plan if objective.prefers(plan.cost, order.cost) else replace(order, bound=bound), order
+            policy = self._looking_ahead(objective.loss_at(order.cost), order.order, first, budget)
+            plan = self._plan(policy, objective)
+        best = plan if objective.prefers(plan.cost, order.cost) else replace(order, bound=bound)
+        return best, order
 
     def minimise(self, loss: Loss, budget: Budget) -> tuple[Policy, bool]:
         """The policy of least expected loss, and whether that is proven."""
@@ -77,30 +76,19 @@ class Planner:
         return self._looking_ahead(loss, order, (), budget), False
 
     def lower_bound(self, plan: Plan, objective: Objective) -> float:
-        """A score that no policy with the plan's opening beats."""
         return plan.score if plan.proven else min(plan.score, max(plan.bound, self._relaxed_bound(objective)))
 
-    def frontier(
-        self, budget: Budget | None = None, hints: Iterable[Sequence[int]] = (), known: Iterable[Plan] = ()
-    ) -> Frontier:
+    def frontier(self, budget: Budget | None = None, hints: Hints = (), known: Iterable[Plan] = ()) -> Frontier:
         """Of trees it is never complete: it holds the `known` ones, and those that are best for some target."""
         budget = budget or Budget(SECONDS)
         if not self.scenario.branches:
             return self.orders.frontier(budget, hints)
         return Frontier(unbeaten([*known, *self._trade_offs(budget, hints)]), complete=False)
 
-    def improved(self, plans: tuple[Plan, Plan], objective: Objective, found: Sequence[Plan]) -> tuple[Plan, Plan]:
-        """What `solve` gave, unless other searches have `found` better since."""
+    def outcomes(self, policy: Policy, work: float, percentiles: bool = False) -> Outcomes:
+        return evaluate(self._whole, policy, work, percentiles)
 
-        def best(plan: Plan, others: Iterable[Plan]) -> Plan:
-            for other in () if plan.proven else others:
-                if objective.prefers(other.cost, plan.cost):
-                    plan = replace(other, score=objective.score(other.cost), bound=plan.bound)
-            return plan
-
-        return best(plans[0], found), best(plans[1], [plan for plan in found if isinstance(plan.policy, Order)])
-
-    def _trade_offs(self, budget: Budget, hints: Iterable[Sequence[int]]) -> list[Plan]:
+    def _trade_offs(self, budget: Budget, hints: Hints) -> list[Plan]:
         """The best trees for a range of targets or, if they are out of reach, the best orders."""
         orders = self.orders.frontier(budget.part(ORDER_SHARE), hints).points
         quickest, steadiest = orders[0].cost, orders[-1].cost
@@ -115,7 +103,7 @@ class Planner:
             plans += [self._plan(point.policy, MEAN, work=self._work / FRONTIER_TARGETS) for point in shown]
         return plans
 
-    def _within(self, objective: Objective, budget: Budget, hints: Iterable[Sequence[int]]) -> tuple[Plan, Plan]:
+    def _within(self, objective: Objective, budget: Budget, hints: Hints) -> tuple[Plan, Plan]:
         """The lowest mean under the bound on the variance, or else the nearest to it. It takes no opening."""
 
         def best(plans: Iterable[Plan]) -> Plan:
@@ -129,9 +117,7 @@ class Planner:
         order = self._plan(order.policy, objective)
         return best([order, *self._trade_offs(budget, [order.order])]), order
 
-    def _best_order(
-        self, objective: Objective, first: Sequence[int], budget: Budget, hints: Iterable[Sequence[int]]
-    ) -> Plan:
+    def _best_order(self, objective: Objective, first: Sequence[int], budget: Budget, hints: Hints) -> Plan:
         scenario = self.scenario
         if scenario.adherence < 1 or (scenario.visit_costs.vary and not objective.is_mean):
             start = self.orders.solve(objective, first, budget.part(0.3), hints)
@@ -148,4 +134,4 @@ class Planner:
 
     def _plan(self, policy: Policy, objective: Objective, bound: float = 0.0, work: float | None = None) -> Plan:
         cost = evaluate(self.scenario, policy, work or self._work).cost
-        return Plan(policy, quiet_path(self.scenario, policy), cost, objective.score(cost), bound)
+        return Plan.of(self.scenario, policy, cost, objective, bound)

@@ -42,7 +42,7 @@ class Yardstick:
 
     def outcomes(self, policy: Policy) -> Outcomes:
         if policy not in self._outcomes:
-            self._outcomes[policy] = evaluate(self.scenario, policy, percentiles=True)
+            self._outcomes[policy] = self.planner.outcomes(policy, WORK, percentiles=True)
         return self._outcomes[policy]
 
     @cached_property
@@ -52,7 +52,7 @@ class Yardstick:
     @cached_property
     def heuristics(self) -> dict[str, tuple[list[int], Outcomes]]:
         orders = self.planner.simple_orders
-        return {name: (order, evaluate(self.scenario, Order(order), WORK / 4)) for name, order in orders.items()}
+        return {name: (order, self.planner.outcomes(Order(order), WORK / 4)) for name, order in orders.items()}
 
     def assess(self, policy: Policy, objective: Objective, tail: float) -> Assessment:
         """Each `cvar` in it is of the worst share `tail`."""

@@ -16,9 +16,9 @@ _AXES = {"specialists": "distinct specialists seen", "days": "days since the fir
 _MOST_COLUMNS = 10  # of numbers at risk
 
 
-class Branch(NamedTuple):
+class _Fork(NamedTuple):
     pathway: Pathway
-    branches: list["Branch"]
+    branches: list["_Fork"]
 
 
 def fit_page(fit: Fit) -> str:
@@ -32,8 +32,8 @@ def fit_page(fit: Fit) -> str:
     return render("log_page", **parts, log_tables=log_tables, log_words=log_words)
 
 
-def _tree(pathways: Sequence[Pathway], start: list[str]) -> list[Branch]:
-    return [Branch(each, _tree(pathways, each.specialists)) for each in pathways if each.specialists[:-1] == start]
+def _tree(pathways: Sequence[Pathway], start: list[str]) -> list[_Fork]:
+    return [_Fork(each, _tree(pathways, each.specialists)) for each in pathways if each.specialists[:-1] == start]
 
 
 def _marks(curves: Sequence[Curve]) -> list[float]:

@@ -11,6 +11,7 @@ from rarediag.model.translation import Translated
 from rarediag.planning.advice import Case, planned_options
 from rarediag.planning.bounds import lower_bound
 from rarediag.planning.budget import Budget
+from rarediag.planning.plan import improved
 from rarediag.planning.planner import Planner
 from rarediag.planning.trees import routes
 from tests import tree_truth, truth
@@ -143,7 +144,7 @@ def test_a_penalty_on_top_of_cvar(seed):
 def test_a_search_that_ran_out_of_time_takes_a_better_plan_from_the_frontier():
     planner, objective = Planner(load_scenario("doctors10")), Objective(2.0)
     hurried = planner.solve(objective, budget=Budget(0))
-    plan, _ = planner.improved(hurried, objective, planner.frontier(Budget(PATIENT)).points)
+    plan, _ = improved(hurried, objective, planner.frontier(Budget(PATIENT)).points)
     assert hurried[0].score > plan.score == pytest.approx(9.635421)
     assert objective.score(evaluate(planner.scenario, plan.policy).cost) == pytest.approx(plan.score)
 

@@ -89,7 +89,8 @@ def _insertions(
     after = before * (1 - scenario.hazards(seen, np.full(n, moved)))
     missed_later = 1 - scenario.hazards(seen[:-1] | 1 << moved, np.array(others, dtype=np.int64))
     waiting = np.tile(before.sum(axis=1), (n, 1))
+    ones = np.ones(len(weights))
     for visit in range(1, n):
-        waiting[:visit, visit] = after[:visit].sum(axis=1)
+        waiting[:visit, visit] = after[:visit] @ ones  # twice as fast as a sum
         after[:visit] *= missed_later[visit - 1]
     return np.array([[*others[:place], moved, *others[place:]] for place in range(n)]), waiting

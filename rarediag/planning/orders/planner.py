@@ -13,6 +13,7 @@ from rarediag.evaluation.objective import MEAN, Objective
 from rarediag.evaluation.orders import order_cost
 from rarediag.model import Order, RuleScenario, Scenario
 from rarediag.model.sets import sets_before
+from rarediag.planning.base import Hints
 from rarediag.planning.budget import Budget
 from rarediag.planning.orders import search, set_dp, set_tables
 from rarediag.planning.orders.heuristics import greedy_order, improve, most_needed_order, opening_with, order_work
@@ -39,7 +40,7 @@ class OrderPlanner:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario.merged[0]
         self._waiting: np.ndarray | None = None
-        self._tables: search.Tables | None = None
+        self._tables: search.SearchTables | None = None
 
     @cached_property
     def greedy(self) -> list[int]:
@@ -50,11 +51,7 @@ class OrderPlanner:
         return most_needed_order(self.scenario)
 
     def solve(
-        self,
-        objective: Objective = MEAN,
-        first: Sequence[int] = (),
-        budget: Budget | None = None,
-        hints: Iterable[Sequence[int]] = (),
+        self, objective: Objective = MEAN, first: Sequence[int] = (), budget: Budget | None = None, hints: Hints = ()
     ) -> Plan:
         """The best order that opens with `first`. It is never worse than any hint, and nor than greedy or most needed
         first, unless an opening leaves no time to try them."""
@@ -72,7 +69,7 @@ class OrderPlanner:
             best = self._candidate(improve(self.scenario, objective, best.order, len(first), budget))
         return best.as_plan(objective, bound)
 
-    def frontier(self, budget: Budget | None = None, hints: Iterable[Sequence[int]] = ()) -> Frontier:
+    def frontier(self, budget: Budget | None = None, hints: Hints = ()) -> Frontier:
         budget = budget or Budget(SECONDS)
         orders, complete = self._exact_frontier(budget.part(0.5))
         if not complete:
@@ -122,8 +119,8 @@ class OrderPlanner:
         if n > MAX_FRONTIER_SPECIALISTS:
             return [], False
         if (waiting := self._set_table(budget)) is not None:
-            orders = budget.grant(20 * n * 2**n) and set_dp.frontier_orders(waiting, self.scenario.costs)
-            return orders or [], bool(orders)
+            orders = set_dp.frontier_orders(waiting, self.scenario.costs) if budget.grant(20 * n * 2**n) else []
+            return orders, bool(orders)
         if tables := self._search_tables(budget):
             orders, bound = search.search(self.scenario, tables, None, (), [(math.inf, 0.0, math.inf)], budget)
             return orders, bound == math.inf
@@ -131,12 +128,13 @@ class OrderPlanner:
 
     def _set_table(self, budget: Budget) -> np.ndarray | None:
         scenario = self.scenario
-        if isinstance(scenario, RuleScenario) and scenario.draw == "once" and scenario.n <= MAX_SET_SPECIALISTS:  # noqa: SIM102
-            if self._waiting is None and budget.grant(set_tables.table_work(scenario)):
-                self._waiting = set_tables.waiting_by_set(scenario)
+        if not isinstance(scenario, RuleScenario) or scenario.draw != "once" or scenario.n > MAX_SET_SPECIALISTS:
+            return None
+        if self._waiting is None and budget.grant(set_tables.table_work(scenario)):
+            self._waiting = set_tables.waiting_by_set(scenario)
         return self._waiting
 
-    def _search_tables(self, budget: Budget) -> search.Tables | None:
+    def _search_tables(self, budget: Budget) -> search.SearchTables | None:
         size = search.table_size(self.scenario)
         rules = len(self.scenario.needs) if isinstance(self.scenario, RuleScenario) else 0
         work = size * self.scenario.n + 2**self.scenario.n * rules

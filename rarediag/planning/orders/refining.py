@@ -23,8 +23,8 @@ def refined(
     """
 
     def plan_of(order: list[int], bound: float = 0.0) -> Plan:
-        cost = evaluate(scenario, Order(order), most).cost
-        return Plan(Order(order), order, cost, objective.score(cost), bound)
+        policy = Order(order)
+        return Plan.of(scenario, policy, evaluate(scenario, policy, most).cost, objective, bound)
 
     best = plan_of(start)
     if not best.cost.exact:  # the search would follow the noise

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rarediag.compiled import inlined, kernel, lean_kernel
+from rarediag.compiled import inlined, lean_kernel
 from rarediag.evaluation.objective import TIE, Objective
 from rarediag.model import RuleScenario, Scenario
 from rarediag.planning.budget import Budget
@@ -22,7 +22,7 @@ _SCORE, _VARIANCE = 0, 2
 Verdict = tuple[float, float, float]  # score, mean, variance
 
 
-class Tables(NamedTuple):
+class SearchTables(NamedTuple):
     """What the search knows of each set."""
 
     missed: np.ndarray  # (2ⁿ, n or 1, diseases): the chance that the visit which completes it gives no diagnosis
@@ -65,19 +65,22 @@ def _set_suffices(scenario: Scenario) -> bool:
     return isinstance(scenario, RuleScenario) and scenario.draw == "per_visit"
 
 
-def search_tables(scenario: Scenario) -> Tables:
+def search_tables(scenario: Scenario) -> SearchTables:
     sets = np.arange(scenario.everyone + 1)
     any_member = np.bitwise_count((sets & -sets) - 1).astype(np.int64)
     lasts = [any_member] if _set_suffices(scenario) else [np.full(len(sets), i) for i in range(scenario.n)]
     missed = np.stack([scenario.hazards(sets & ~(1 << last), last) for last in lasts], axis=1)
     np.subtract(1, missed, out=missed)
-    least, most, fewest = _disease_bounds(missed, scenario.costs)
-    return Tables(missed, least, most, fewest @ scenario.prevalence)
+    shape = len(sets), len(scenario.diseases)
+    least, most, fewest = np.full(shape, np.inf), np.zeros(shape), np.ones(shape)
+    least[-1] = 0
+    _fill_bounds(missed, scenario.costs, least, most, fewest)
+    return SearchTables(missed, least, most, fewest @ scenario.prevalence)
 
 
 def search(
     scenario: Scenario,
-    tables: Tables,
+    tables: SearchTables,
     objective: Objective | None,
     first: Sequence[int],
     known: Sequence[Verdict],
@@ -112,11 +115,11 @@ def search(
     return found, float(state.bounds[:stacked, _SCORE].min(initial=np.inf))
 
 
-@kernel
-def _disease_bounds(missed: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+@lean_kernel
+def _fill_bounds(
+    missed: np.ndarray, costs: np.ndarray, least: np.ndarray, most: np.ndarray, fewest: np.ndarray
+) -> None:
     sets, lasts, diseases = missed.shape
-    least, most, fewest = np.full((sets, diseases), np.inf), np.zeros((sets, diseases)), np.ones((sets, diseases))
-    least[-1] = 0
     for seen in range(sets):
         back = sets - 1 - seen
         for i in range(len(costs)):
@@ -127,11 +130,10 @@ def _disease_bounds(missed: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, 
                 fewest[seen, d] = min(fewest[seen, d], fewest[earlier, d] * missed[seen, last, d])
                 least[back, d] = min(least[back, d], costs[i] + missed[later, last, d] * least[later, d])
                 most[back, d] = max(most[back, d], costs[i] + missed[later, last, d] * most[later, d])
-    return least, most, fewest
 
 
 @lean_kernel
-def _advance(tables: Tables, goal: _Goal, state: _State, stacked: int, kept: int, steps: int) -> tuple[int, int]:
+def _advance(tables: SearchTables, goal: _Goal, state: _State, stacked: int, kept: int, steps: int) -> tuple[int, int]:
     """Go on depth first, the most promising move first, for about `steps` visits."""
     n = len(goal.costs)
     order, moves, bounds, verdicts = state.order, state.moves, state.bounds, state.kept
@@ -171,7 +173,7 @@ def _row(table: np.ndarray, row: int) -> Verdict:
 
 
 @inlined
-def _visit(tables: Tables, goal: _Goal, state: _State, depth: int, specialist: int) -> Verdict:
+def _visit(tables: SearchTables, goal: _Goal, state: _State, depth: int, specialist: int) -> Verdict:
     """Make `specialist` the path's visit number `depth`, and bound the verdict of every order that goes on from it."""
     totals, waiting = state.totals, state.waiting
     seen = state.seen[depth] = state.seen[depth - 1] | 1 << specialist
@@ -197,7 +199,7 @@ def _visit(tables: Tables, goal: _Goal, state: _State, depth: int, specialist: i
 
 
 @inlined
-def _has_rival(tables: Tables, goal: _Goal, state: _State, depth: int) -> bool:
+def _has_rival(tables: SearchTables, goal: _Goal, state: _State, depth: int) -> bool:
     """Whether an earlier path to the same set does as well whatever follows. If not, this may become that rival."""
     seen, totals, rivals = state.seen[depth], state.totals, state.rival_totals
     by_spread = goal.frontier or goal.alpha > 0  # then a path that diagnoses sooner need not be better

@@ -39,11 +39,11 @@ def least_to_come(waiting: np.ndarray, costs: np.ndarray, worst_share: float) ->
     return _backward(waiting, costs, 0, TAIL_TOTAL, MEAN_TOTAL, float(worst_share), 0.0)[1]
 
 
-def frontier_orders(waiting: np.ndarray, costs: np.ndarray) -> list[list[int]] | None:
-    """An order for each point of the mean–variance frontier, or None if that takes more than `MAX_LABELS`."""
+def frontier_orders(waiting: np.ndarray, costs: np.ndarray) -> list[list[int]]:
+    """An order for each point of the mean–variance frontier, or none if that takes more than `MAX_LABELS`."""
     ends, choices, rests = _backward_frontiers(waiting, costs, MAX_LABELS)
     if ends[0] == 0:
-        return None
+        return []
     labels = np.arange(ends[1], ends[0])
     columns = []
     for _ in costs:

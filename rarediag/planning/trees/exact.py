@@ -50,7 +50,7 @@ class StateTree(Policy):
         return route
 
 
-class Solution(NamedTuple):
+class BestTree(NamedTuple):
     policy: Policy
     score: float
     bound: float  # as in `Plan`
@@ -65,21 +65,23 @@ class TreeSolver:
         self._states: dict[bool, States | None] = {}  # by whether they tell costs so far apart
         self._refused = -1.0  # the most work that proved too little to find the routes
 
-    def solve(self, objective: Objective | Loss, first: Sequence[int], budget: Budget) -> Solution | None:
+    def solve(self, objective: Objective | Loss, first: Sequence[int], budget: Budget) -> BestTree | None:
         """None if there is no room for the states, or no time for the first passes over them."""
         if (states := self._states_for(objective, budget)) is None:
             return None
         work, forced = self._work(states), self._forced(states, first)
-        loss, score, bound = objective if isinstance(objective, Loss) else Loss(), None, math.inf
-        is_search = isinstance(objective, Objective) and not objective.is_mean
-        if not budget.grant(work * (3 if is_search else 1)):
-            return None
-        if isinstance(objective, Objective) and is_search:
+        if isinstance(objective, Objective) and not objective.is_mean:
+            if not budget.grant(3 * work):
+                return None
             loss, score, bound = self._search(states, objective, forced, lambda: budget.grant(work))
-        choices, mean, spread = backward(states, loss.terms, forced)
-        if score is None:
-            score = loss.terms.of_mean * mean + loss.terms.of_spread * spread
-        return Solution(StateTree(self._scenario, states, choices), score, bound)
+            choices, _, _ = backward(states, loss.terms, forced)
+            return BestTree(StateTree(self._scenario, states, choices), score, bound)
+        if not budget.grant(work):
+            return None
+        terms = (objective if isinstance(objective, Loss) else Loss()).terms
+        choices, mean, spread = backward(states, terms, forced)
+        score = terms.of_mean * mean + terms.of_spread * spread
+        return BestTree(StateTree(self._scenario, states, choices), score, math.inf)
 
     def _search(
         self, states: States, objective: Objective, forced: np.ndarray, may_go_on: Callable[[], bool]
