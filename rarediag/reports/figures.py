@@ -100,10 +100,10 @@ def _frontier(
     costs = {group.label: [run.assessment.model_cost for run in group.runs] for group in groups}
     marks = {label: [(cost.mean, cost.variance) for cost in seeds] for label, seeds in costs.items()}
     marks["wandering"] = [(study.yardstick.wandering.cost.mean, study.yardstick.wandering.cost.variance)]
-    typical = {group.algo: group.typical for group in reversed(groups)}
-    learned = {
-        f"{algo}, every α of seed {run.settings.seed}": [(point.mean, point.variance) for point in points]
-        for algo, run in typical.items()
-        if (points := run.summary.learned_frontier)
-    }
+    learners = {re.sub(r" (α|cvar)=\S+", "", group.label): group for group in reversed(groups)}
+    learned, looks = {}, dict(looks)
+    for name, group in learners.items():
+        if points := group.typical.summary.learned_frontier:
+            label = f"{name}, every α of seed {group.typical.settings.seed}"
+            learned[label], looks[label] = [(point.mean, point.variance) for point in points], looks[group.label]
     return frontier_figure(title, study.frontier, marks, looks, learned, paper)

@@ -24,7 +24,7 @@ _GREEK = (
 _SYMBOLS = {
     **{character: "\\" + character for character in "#$%&_{}"},
     **{character: f"{{{character}}}" for character in "[]*"},  # after \\ they would be taken for its arguments
-    **_commands("\\^~<>|'`", "backslash asciicircum asciitilde less greater bar quotesingle asciigrave", r"\text%s{}"),
+    **_commands("\\^~<>|`", "backslash asciicircum asciitilde less greater bar asciigrave", r"\text%s{}"),
     **_commands("–—‘’“”°€", "endash emdash quoteleft quoteright quotedblleft quotedblright degree euro", r"\text%s{}"),
     **_commands("ßøØłŁæÆœŒıȷ§…", "ss o O l L ae AE oe OE i j S dots", r"\%s{}"),
     **_commands("ðÐþÞđĐ«»", "dh DH th TH dj DJ guillemotleft guillemotright", r"\UseTextSymbol{T1}{\%s}"),
@@ -42,9 +42,10 @@ _ACCENTS = {
 }
 
 
-def latex_tables(tables: Iterable[Table]) -> str:
+def latex_tables(tables: Iterable[Table], comments: Iterable[str] = ()) -> str:
     """Each is a bare `tabular` with its note below, so that it fits in a float of the user's or outside one."""
-    return _PREFACE + "\n\\medskip\n".join(map(_tabular, tables))
+    remarks = "".join(f"% {' '.join(comment.split())}\n" for comment in comments)
+    return remarks + _PREFACE + "\n\\medskip\n".join(map(_tabular, tables))
 
 
 def _tabular(table: Table) -> str:
@@ -77,7 +78,7 @@ def _with_minus_signs(number: str) -> str:
 
 def escaped(text: str) -> str:
     text = " ".join(unicodedata.normalize("NFC", text).split())
-    return re.sub(r"(?<=-)(?=-)|(?<=,)(?=,)", "{}", "".join(map(_character, text)))  # TeX would join such pairs
+    return re.sub(r"([-,'])(?=\1)", r"\1{}", "".join(map(_character, text)))  # TeX would join such pairs
 
 
 def _character(character: str) -> str:

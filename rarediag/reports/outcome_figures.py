@@ -1,7 +1,6 @@
 """Figures of what happens to patients."""
 
 from collections.abc import Mapping, Sequence
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ def frontier_figure(
     paper: Paper | None = None,
 ) -> bytes:
     """`marks` are labelled lists of (mean, variance), and so are the `learned` frontiers."""
-    looks = looks or looks_of(marks)
+    looks = looks or looks_of([*marks, *(learned or {})])
     best = frontier.points[0].cost
     points = np.array([(point.cost.mean, point.cost.variance) for point in frontier.points])
     dominated = np.array([best.dominates(point.cost) for point in frontier.points])
@@ -34,7 +33,8 @@ def frontier_figure(
         panel.plot(*points[~dominated].T, "o", color=BLACK, markersize=4, label=name)
         if dominated.any():
             panel.plot(*points[dominated].T, "x", color=GREY, markersize=4, label="on it, but dominated")
-        for (label, places), colour in zip((learned or {}).items(), cycle((VERMILION, BLUE))):
+        for label, places in (learned or {}).items():
+            colour = looks[label].colour
             panel.plot(*np.transpose(sorted(places)), "o-", color=colour, alpha=0.35, linewidth=4, ms=8, label=label)
         for label, places in marks.items():
             colour, _, marker = looks[label]

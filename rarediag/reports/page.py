@@ -43,7 +43,8 @@ def report_files(results: Results, picked: Sequence[str], paper: Paper | None) -
         comparisons.append({"table": comparison_table(comparison), "figures": shown})
 
     if results.studies:
-        files[LATEX] = latex_tables(part["table"] for part in sections + comparisons)
+        cautions = [f"The runs differ in {line}" for line in results_words.differences(results)]
+        files[LATEX] = latex_tables((part["table"] for part in sections + comparisons), cautions)
     files[PAGE] = render("page", sections=sections, comparisons=comparisons, results=results, say=results_words)
     return files
 

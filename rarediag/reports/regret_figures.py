@@ -89,7 +89,7 @@ def aggregate_figure(
     first, *others = labels
     chances = {other: found.probability for other in others if (found := comparison.improvement(first, other))}
     lines = max(len(textwrap.wrap(label, _ROW_LETTERS)) for label in labels)
-    size = (5.5, 1.3 + (0.25 + 0.25 * lines) * len(labels))
+    size = (5.5, 1.3 + (0.3 + 0.27 * lines) * len(labels))
     with sheet(title, columns=2 if chances else 1, size=size, paper=paper) as drawing:
         means = drawing.panels[0]
         _draw_estimates(means, labels, {label: comparison.means[label] for label in labels}, looks)
@@ -98,7 +98,7 @@ def aggregate_figure(
         for panel in drawing.panels[1:]:
             _draw_estimates(panel, labels, chances, looks)
             panel.axvline(0.5, color=GREY, linestyle=":", linewidth=1.2)
-            panel.set(xlabel=textwrap.fill(f"probability that {first} does better", 45), xlim=(-0.04, 1.04))
+            panel.set(xlabel=textwrap.fill(f"P({first} does better)", _ROW_LETTERS), xlim=(-0.04, 1.04))
     return drawing.image
 
 
@@ -111,6 +111,7 @@ def _draw_estimates(
         panel.plot(value, rows.index(label), marker, color=colour, markersize=8)
         name = textwrap.fill(label, _ROW_LETTERS)
         place = panel.get_yaxis_transform()
-        panel.text(0.01, rows.index(label) - 0.22, name, transform=place, va="bottom", in_layout=False)
-    panel.set(yticks=[], ylim=(len(rows) - 0.55, -0.85))
+        panel.text(0.01, rows.index(label) - 0.17, name, transform=place, va="bottom", in_layout=False)
+    panel.set(yticks=np.arange(len(rows)) + 0.25, ylim=(len(rows) - 0.75, -0.75))  # the grid parts the rows
+    panel.tick_params(axis="y", left=False, labelleft=False)
     panel.spines["left"].set_visible(False)

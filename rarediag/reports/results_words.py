@@ -28,7 +28,7 @@ def repeats(results: Results) -> list[str]:
 
 def incomparable(results: Results) -> list[str]:
     """What the comparisons across scenarios leave out, and why."""
-    if len(results.studies) < 2:
+    if len(results.studies) < 2 or all(study.runs[0].summary.regret is None for study in results.studies):
         return []
     left_out = defaultdict(list)
     compared = {group for each in results.comparisons for own in each.groups.values() for group in own.values()}

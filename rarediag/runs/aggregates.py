@@ -95,16 +95,16 @@ def comparisons(studies: Sequence[Study]) -> list[Comparison]:
             if not why_incomparable(group):
                 cells[group.objective].append((study.name, group))
     objectives = sorted(cells, key=lambda each: (each != MEAN, each.alpha))
-    return [_comparison(objective, cells[objective]) for objective in objectives if len(cells[objective]) > 1]
+    return [found for objective in objectives if (found := _comparison(objective, cells[objective]))]
 
 
-def _comparison(objective: Objective, cells: Sequence[tuple[str, Group]]) -> Comparison:
-    """A scenario that only one setting ran on compares nothing, and is left out if there are others."""
+def _comparison(objective: Objective, cells: Sequence[tuple[str, Group]]) -> Comparison | None:
+    """Of several settings, a scenario that only one ran on compares nothing, and is left out."""
     settings_on = Counter(scenario for scenario, _ in cells)
-    scenarios = [scenario for scenario, count in settings_on.items() if count > 1] or list(settings_on)
+    is_alone = len({group.label for _, group in cells}) == 1
+    scenarios = [scenario for scenario, count in settings_on.items() if count > 1 or is_alone]
     groups: dict[str, dict[str, Group]] = defaultdict(dict)
     for scenario, group in cells:
-        own = groups[group.label]
         if scenario in scenarios:
-            own[scenario] = group
-    return Comparison(objective, scenarios, dict(groups))
+            groups[group.label][scenario] = group
+    return Comparison(objective, scenarios, dict(groups)) if scenarios and len(cells) > 1 else None

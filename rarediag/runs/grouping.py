@@ -30,7 +30,9 @@ def recipe_of(settings: Settings) -> Recipe:
 
 
 def default_of(key: str, settings: Settings) -> Any:
-    """Of a shipped algorithm's hyperparameter, and else None: a user's may have had other defaults in another run."""
+    """In its kind of environment. A user's algorithm gives None: it may have had other defaults in another run."""
+    if not key.startswith("algo."):
+        return for_kind(Settings.declared()[key].default, settings.kind)
     algorithm = settings.algorithm
     return for_kind(algorithm.settings.get(key.removeprefix("algo.")), settings.kind) if algorithm.is_shipped else None
 

@@ -88,6 +88,7 @@ def test_a_setting_that_lacks_a_scenario_has_no_mean_and_is_paired_where_it_ran(
         ("poor", "part", 1, 0),
     ]
     assert list(compared.profiles) == ["good", "poor"]
+    assert comparisons([study("easy", good=([0.1],)), study("hard", poor=([0.9],))]) == []
 
 
 def test_objectives_are_never_ranked_together_nor_a_run_that_breaks_its_bound():
