@@ -7,6 +7,7 @@ from inspect import Parameter, Signature, getdoc, signature
 from typing import Any, Concatenate, TypeVar
 
 from rarediag import plugins
+from rarediag.api.threads import one_thread
 from rarediag.config.compose import Request
 from rarediag.config.keys import Keys, range_of
 from rarediag.errors import UserError, one_line
@@ -32,7 +33,7 @@ def takes(
             if settings:
                 raise UserError(f"settings are written key=value, and help(rarediag.{function.__name__}) lists them")
             try:
-                with plugins.using(given.pop("config_dir", None)):
+                with plugins.using(given.pop("config_dir", None)), one_thread():
                     values = _with_lists(keys, plain(given))
                     asked: Any = composed(keys, values) if composed else keys.of(values)
                     return function(asked)

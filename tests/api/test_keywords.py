@@ -7,10 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from rarediag import UserError
 from rarediag.api.keywords import takes
 from rarediag.api.returned import Returned, Tables
+from rarediag.api.threads import one_thread
 from rarediag.commands import terminal
 from rarediag.config import EstimatorsSettings, FitSettings
 from rarediag.evaluation.outline import Branch
@@ -83,3 +85,18 @@ def test_one_description_serves_the_terminal_and_a_notebook(capsys):
         assert f"&lt;{tag}&gt;" in page
         assert f"<{tag}>" not in page
     assert "one<br>two" in page
+
+
+def test_matrix_products_take_one_thread_until_the_last_call_ends():
+    def threads(_=None):
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    if not threads():
+        pytest.skip("NumPy's library has no pool of threads")
+    with threadpool_limits(2, user_api="blas"):
+        assert takes(EstimatorsSettings)(threads)() == {1}
+        first, second = one_thread(), one_thread()
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+        assert threads() == {1}
+        second.__exit__(None, None, None)
+        assert threads() == {2}
