@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from rarediag.reports.tables import Table
 
 _PREFACE = r"""% Needs \usepackage{booktabs}. To include it: \input{results}
-% A character that pdfLaTeX lacks is shown by its code there; XeLaTeX and LuaLaTeX take it from the font.
-\providecommand{\rarediagchar}[2]{\ifdefined\Umathchar #1\else\texttt{[U+#2]}\fi}
+% A character of another script needs XeLaTeX or LuaLaTeX, and a font that has it. Else its code is shown.
+\providecommand{\rarediagchar}[2]{\ifnum0\ifdefined\Umathchar\iffontchar\font`#1 1\fi\fi=1 #1\else[U+#2]\fi}
 """
 
 
@@ -54,13 +54,14 @@ def _tabular(table: Table) -> str:
         [
             "",
             rf"\noindent\textbf{{{escaped(table.title)}}}\par\nopagebreak\smallskip",
+            r"{\small\setlength{\tabcolsep}{4pt}",
             rf"\noindent\begin{{tabular}}{{@{{}}l{'r' * (width - 1)}@{{}}}}",
             r"\toprule",
             _row(table.header),
             r"\midrule",
             *(_row([name, *map(_with_minus_signs, numbers)]) for name, *numbers in table.rows),
             r"\bottomrule",
-            r"\end{tabular}\par\nopagebreak\smallskip",
+            r"\end{tabular}\par}\nopagebreak\smallskip",
             rf"{{\footnotesize\noindent {escaped(table.note)}\par}}",
             "",
         ]
