@@ -14,10 +14,10 @@ from rarediag.errors import Stopped, UserError, one_line, silence, unknown
 COMMANDS = {
     "train": "learn a policy and write its curves; -m sweeps",
     "tune": "search an algorithm's hyperparameters, and confirm the winner against its defaults",
-    "solve": "find the exact best order, and the mean–variance frontier",
+    "solve": "find the exact best tree or order, and the mean–variance frontier",
     "evaluate": "give the outcomes of a trained policy or a typed order, or replay real patients",
     "recommend": "rank the next specialists for one patient",
-    "report": "rebuild the tables, figures and page of a run or a sweep",
+    "report": "merge runs and sweeps into tables, figures and a page",
     "simulate": "write a log of sampled patients",
     "fit": "learn a scenario from a patient log, with a plan and a verdict on it",
     "build": "make a scenario of real diseases and their signs, from HPO",

@@ -1,6 +1,6 @@
 """From the jobs that were asked for to those that will run. All that can be refused is, before any job starts."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from rarediag.errors import UserError, one_line
 from rarediag.evaluation.objective import Objective
 from rarediag.model import Scenario
 from rarediag.model.files import load_scenario, stored_form
-from rarediag.runs.continuing import start_file
+from rarediag.runs.continuing import refuse_inherited_code, start_file
 from rarediag.runs.folder import START, Copies, Settings
 from rarediag.runs.integrity import check_old_scenario
 from rarediag.runs.tasks import make_task
@@ -38,12 +38,14 @@ class Prepared:
         return {source: dict([stored_form(scenario)]) for source, scenario in self.scenarios.items()}
 
 
-def prepare(asked: Sequence[RunKeys]) -> Prepared:
+def prepare(asked: Sequence[RunKeys], given: Collection[str] = ()) -> Prepared:
+    """`given` are the keys that the user set, as against those taken from init=."""
     fitting = [job for job in asked if job.kind == "gym" or not job.algorithm.is_continuous] or asked
     scenarios = _scenarios(fitting)
     jobs = [_with_steps(_of_one_run(job), scenarios.get(_source(job))) for job in fitting]
     starts = {}
     for job in {job.model_dump_json(include={"env", "algo", "init"}): job for job in jobs}.values():
+        refuse_inherited_code(job, given)
         scenario = scenarios.get(_source(job))
         task = make_task(job, scenario)  # refuses an algorithm that does not fit the environment
         if not job.algorithm.is_shipped:

@@ -15,7 +15,6 @@ from rarediag.config.compose import TrainRequest, request_from
 from rarediag.config.training import TrainSettings
 from rarediag.errors import Stopped, UserError
 from rarediag.files import store
-from rarediag.runs.continuing import refuse_inherited_code
 from rarediag.runs.folder import MANIFEST, bind, is_finished
 from rarediag.runs.growing import bind_sweep
 from rarediag.runs.integrity import check_results
@@ -40,9 +39,7 @@ def train(request: TrainRequest[TrainSettings], audience: Audience | None = None
     audience, first = audience or Audience(), request.jobs[0]
     if first.tensorboard and not find_spec("tensorboard"):
         raise UserError("tensorboard=true needs the tensorboard package, which the `tensorboard` extra installs")
-    for job in request.jobs:
-        refuse_inherited_code(job, request.given)
-    prepared = prepare(request.jobs)
+    prepared = prepare(request.jobs, request.given)
     for sentence in prepared.omissions:
         audience.warn(sentence)
 

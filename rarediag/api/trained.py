@@ -13,21 +13,20 @@ from rarediag.files import store
 from rarediag.reports import tables, words
 from rarediag.reports.blocks import Block, Text, Tree
 from rarediag.reports.reward_table import GAVE_UP
+from rarediag.runs.finished import Moments, Reached
 from rarediag.runs.folder import CURVES, PROGRESS, Settings
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Reached(Result):
-    step: int
-    seconds: float
-
-
-class Moments(Result):
+class Estimate(Result):
     mean: float
     variance: float | None
-    episodes: int | None = optional()  # where they were sampled
+
+
+class Reward(Moments):
+    episodes: int | None = optional()  # where it was sampled
 
 
 class LearnedPoint(Result):
@@ -60,7 +59,7 @@ class Trained(_Run, Assessment):
 
     HEADLINE = "algo", "order", "cost.mean", "regret"
 
-    learned: Moments | None = optional()  # the agent's own estimate of the cost
+    learned: Estimate | None = optional()  # the agent's own estimate of the cost
     learned_frontier: list[LearnedPoint] | None = optional()
 
 
@@ -69,7 +68,7 @@ class TrainedElsewhere(_Run):
 
     HEADLINE = "algo", "reward.mean", "regret"
 
-    reward: Moments
+    reward: Reward
     regret: float | None
     optimal_reward: Moments | None = optional()
     random_reward: Moments | None = optional()

@@ -9,6 +9,7 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -83,11 +84,13 @@ def write(path: Path, content: bytes | str) -> None:
 
 
 def write_table(path: Path, columns: Mapping[str, Iterable[Any]]) -> None:
+    write(path, table_text(chain([columns], zip(*columns.values(), strict=True))))
+
+
+def table_text(rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_cell, columns))
-    writer.writerows(zip(*(map(_cell, column) for column in columns.values()), strict=True))
-    write(path, text.getvalue())
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
 
 
 def as_text(cell: str) -> str:

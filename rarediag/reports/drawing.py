@@ -77,11 +77,6 @@ class Sheet:
         self.image = b""
         self._title = title
 
-    @property
-    def png(self) -> bytes:
-        """The image of a sheet for the screen."""
-        return self.image
-
     def finish(self) -> None:
         figure, (width, height) = self.figure, self.figure.get_size_inches()
         labels, handles = self._entries(int(width * 12))

@@ -1,8 +1,6 @@
 """A report's CSV files."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -41,8 +39,8 @@ def _all_curves(results: Results) -> str:
             header, *lines = (run.folder / CURVES).read_text(encoding="utf-8").splitlines(keepends=True)
             keys = _job_keys(results, run)
             if not parts:
-                parts.append(_text([[*keys, ""]]).removesuffix("\n") + header)
-            prefix = _text([[*keys.values(), ""]]).removesuffix("\n")
+                parts.append(store.table_text([[*keys, ""]]).removesuffix("\n") + header)
+            prefix = store.table_text([[*keys.values(), ""]]).removesuffix("\n")
             parts.append(prefix + prefix.join(lines))
     return "".join(parts)
 
@@ -118,14 +116,7 @@ def _profiles(results: Results) -> Iterator[Row]:
                 yield names | {"regret": regret, "share": share, "low": low, "high": high}
 
 
-def _text(rows: Iterable[Iterable[Any]]) -> str:
-    """As `store.write_table` would write them."""
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(store._cell, row) for row in rows)
-    return text.getvalue()
-
-
 def _table(rows: list[Row]) -> str:
     """A cell that a row lacks stays empty."""
     header = dict.fromkeys(key for row in rows for key in row)
-    return _text([header, *([row.get(key, "") for key in header] for row in rows)])
+    return store.table_text([header, *([row.get(key, "") for key in header] for row in rows)])

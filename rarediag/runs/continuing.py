@@ -4,20 +4,19 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from rarediag.config.training import TrainingKeys
 from rarediag.errors import UserError
 from rarediag.files.arrays import encode_arrays
 from rarediag.model import Scenario, load_scenario
-from rarediag.runs.folder import Settings, recipe_of
+from rarediag.runs.folder import Settings
 from rarediag.runs.integrity import finished_run, read_policy, read_summary
 from rarediag.runs.tasks.task import Task
 
 
-def refuse_inherited_code(job: TrainingKeys, given: Collection[str]) -> None:
+def refuse_inherited_code(job: Settings, given: Collection[str]) -> None:
     """A stored run may name modules, and only those that the user has named again are imported."""
     if job.init is None or job.kind != "gym":
         return
-    recipe = recipe_of(job)
+    recipe = job.recipe
     unnamed = replace(
         recipe, id="" if "env.id" in given else recipe.id, wrappers=() if "env.wrappers" in given else recipe.wrappers
     )

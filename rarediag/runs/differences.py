@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rarediag.nested import typed
 from rarediag.runs.finished import Run
-from rarediag.runs.grouping import AIM_KEYS, default_of, recipe_of
+from rarediag.runs.grouping import AIM_KEYS, default_of, makeup_of
 
 
 class Difference(NamedTuple):
@@ -25,7 +25,7 @@ def differences(runs: Mapping[Run, str], scenarios: Mapping[str, Sequence[Run]])
     keys, facts, chosen = defaultdict(list), defaultdict(list), set()
     for run, origin in runs.items():
         algo = run.settings.algo.name
-        for key, value in recipe_of(run.settings).items():
+        for key, value in makeup_of(run.settings).items():
             if key != "algo" and key not in AIM_KEYS:
                 keys[key].append(_Use(origin, algo, value))
                 if key not in chosen and value != typed(default_of(key, run.settings)):

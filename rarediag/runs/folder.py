@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rarediag.algorithms import Algorithm, risk_parameter, shipped_algorithm, shipped_names
-from rarediag.config.training import RunKeys, TrainingKeys
+from rarediag.config.training import TrainingKeys
 from rarediag.errors import DamagedFile, UserError
 from rarediag.evaluation.objective import Objective
 from rarediag.files import store
@@ -84,7 +84,9 @@ class Settings(TrainingKeys):
     @property
     def recipe(self) -> "Recipe":
         """Of its Gymnasium environment."""
-        return recipe_of(self)
+        from rarediag.envs.making import Recipe
+
+        return Recipe(self.env_label, self.env.kwargs.plain(), self.env.wrappers)
 
     @property
     def objective(self) -> Objective:
@@ -123,12 +125,6 @@ def _stored_algorithm(name: str, description: str) -> Algorithm:
     if plugin is None or name in shipped_names("algo"):
         return shipped_algorithm(name)
     return Algorithm(**plugin | {"name": name})
-
-
-def recipe_of(settings: RunKeys) -> "Recipe":
-    from rarediag.envs.making import Recipe
-
-    return Recipe(settings.env_label, settings.env.kwargs.plain(), settings.env.wrappers)
 
 
 def is_finished(folder: Path) -> bool:

@@ -16,10 +16,10 @@ from rarediag.runs.integrity import check_old_scenario
 
 AIM_KEYS = ("alpha", "cvar", "algo.risk", "algo.eta")  # `Settings.label` says these in its own way
 
-Recipe = dict[str, str]
+Makeup = dict[str, str]
 
 
-def recipe_of(settings: Settings) -> Recipe:
+def makeup_of(settings: Settings) -> Makeup:
     """The keys that make a setting, as typed. A report smooths the curves anew, so the window is not among them."""
     flat = {key: value for key, value in settings.flat().items() if not _is_of_env(key) and key not in ("seed", WINDOW)}
     if flat.get("algo.risk", "mean") != "mean":
@@ -102,32 +102,32 @@ def with_named_starts(jobs: Sequence[Job]) -> list[Settings]:
 
 
 def setting_labels(placed: Sequence[tuple[str, Settings]]) -> list[str]:
-    """A label for each job, given with its scenario's name. On one scenario, equal labels mean equal recipes.
+    """A label for each job, given with its scenario's name. On one scenario, equal labels mean equal makeups.
 
     A label carries over to other scenarios where only the budget differs, or defaults that follow the environment.
     """
-    recipes = [recipe_of(settings) for _, settings in placed]
-    shared = _varying((None, {"init": recipe["init"]}) for recipe in recipes)  # keys that every label must tell
+    makeups = [makeup_of(settings) for _, settings in placed]
+    shared = _varying((None, {"init": makeup["init"]}) for makeup in makeups)  # keys that every label must tell
     shared += _varying(
-        ((scenario, recipe["algo"]), {key: value for key, value in recipe.items() if is_budget(key)})
-        for (scenario, _), recipe in zip(placed, recipes, strict=True)
+        ((scenario, makeup["algo"]), {key: value for key, value in makeup.items() if is_budget(key)})
+        for (scenario, _), makeup in zip(placed, makeups, strict=True)
     )
     by_algorithm = defaultdict(list)
-    for position, recipe in enumerate(recipes):
-        by_algorithm[recipe["algo"]].append(position)
+    for position, makeup in enumerate(makeups):
+        by_algorithm[makeup["algo"]].append(position)
 
     labels: dict[int, str] = {}
     for positions in by_algorithm.values():
-        jobs = [(placed[position][1], recipes[position]) for position in positions]
+        jobs = [(placed[position][1], makeups[position]) for position in positions]
         labels |= dict(zip(positions, _labels_of_one_algorithm(jobs, shared), strict=True))
     return [labels[position] for position in range(len(placed))]
 
 
-def _labels_of_one_algorithm(jobs: Sequence[tuple[Settings, Recipe]], shared: list[str]) -> list[str]:
+def _labels_of_one_algorithm(jobs: Sequence[tuple[Settings, Makeup]], shared: list[str]) -> list[str]:
     rounded_alike = _varying((settings.label, {key: own.get(key) for key in AIM_KEYS}) for settings, own in jobs)
     parts = [[settings.label] for settings, _ in jobs]
-    keys = dict.fromkeys(key for _, recipe in jobs for key in recipe if key not in AIM_KEYS and not is_budget(key))
-    varying = [key for key in keys if len({recipe.get(key) for _, recipe in jobs}) > 1]
+    keys = dict.fromkeys(key for _, makeup in jobs for key in makeup if key not in AIM_KEYS and not is_budget(key))
+    varying = [key for key in keys if len({makeup.get(key) for _, makeup in jobs}) > 1]
     for key in dict.fromkeys([*rounded_alike, *varying, *shared]):
         for words, value in zip(parts, _told(key, jobs), strict=True):
             if value is not None:
@@ -135,9 +135,9 @@ def _labels_of_one_algorithm(jobs: Sequence[tuple[Settings, Recipe]], shared: li
     return [" ".join(words) for words in parts]
 
 
-def _told(key: str, jobs: Sequence[tuple[Settings, Recipe]]) -> list[str | None]:
+def _told(key: str, jobs: Sequence[tuple[Settings, Makeup]]) -> list[str | None]:
     """What each label says of a key. A switch or a word that stands at its default goes without saying."""
-    values = [recipe.get(key, "null") for _, recipe in jobs]
+    values = [makeup.get(key, "null") for _, makeup in jobs]
     defaults = [default_of(key, settings) for settings, _ in jobs]
     unless_default = [None if own == typed(usual) else own for own, usual in zip(values, defaults, strict=True)]
     goes_without_saying = isinstance(defaults[0], bool | str | None) and all(each == defaults[0] for each in defaults)
