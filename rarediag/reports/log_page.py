@@ -51,7 +51,7 @@ def _figure(curves: Sequence[Curve], axis: str, marks: list[float]) -> bytes:
         panel.set(xlabel=axis, ylabel="diagnosed", ylim=(0, 1.02), xticks=marks)
         panel.yaxis.set_major_locator(MaxNLocator(5))
         panel.yaxis.set_major_formatter(PercentFormatter(1))
-    return drawing.png
+    return drawing.image
 
 
 def _at_risk(curves: Sequence[Curve], axis: str, marks: list[float]) -> Table:
