@@ -67,7 +67,7 @@ def _findings(config: RecommendSettings, scenario: PhenotypeScenario) -> Finding
         raise UserError(f"{path} {error}") from None
     if not stored.present and not present:
         raise UserError(f"{path} has {stored.lack}")
-    still_absent = [term for term in stored.absent if not terms.implied_by(term, present)]
+    still_absent = terms.not_implied(stored.absent, present)
     return Findings([*stored.present, *present], [*still_absent, *absent], stored.unknown)
 
 

@@ -95,7 +95,7 @@ class Phenopacket(_Message):
                 absent.append(term)
             else:
                 present.append(term)
-        absent = [term for term in dict.fromkeys(absent) if not terms.implied_by(term, present)]
+        absent = terms.not_implied(dict.fromkeys(absent), present)
         return Findings(list(dict.fromkeys(present)), absent, unknown)
 
 

@@ -10,7 +10,7 @@ from itertools import permutations
 from pathlib import Path
 
 import numpy as np
-from common import command, run_parts, table
+from common import call, command, run_parts, table
 
 from rarediag.algorithms import algorithm_names, describe_algorithm
 from rarediag.envs.batched import BatchedPathways
@@ -50,6 +50,22 @@ def commands() -> None:
         "recommend env=large.yaml",
         "simulate env=large.yaml patients=40000 dropout=0.08 out=big",
         "fit log=big/visits.csv",
+        "estimators",
+    ]
+    calls = [
+        "solve()",
+        "solve(env='signs10')",
+        "solve(env='once20.yaml')",
+        "solve(env='hpo')",
+        "evaluate(run='run')",
+        "recommend(seen=['neurologist'])",
+        "recommend(run='run', seen=['neurologist'])",
+        "recommend(env='hpo', seen=['neurology'])",
+        "simulate(patients=40000, dropout=0.08)",
+        "fit(log='log')",
+        "fit(log='big')",
+        "build()",
+        "estimators()",
     ]
     with tempfile.TemporaryDirectory() as folder:
         with_scenarios(folder)
@@ -67,7 +83,12 @@ def commands() -> None:
             for number, line in enumerate(["train algo=qrdqn_var alpha=0.5", "solve"]):
                 yield row(line, NUMBA_CACHE_DIR=f"{folder}/cache{number}")
 
+        def call_row(expression: str) -> list[str]:
+            first, second, memory = call(expression, folder)
+            return [f"`{expression}`", f"{first:.1f}", f"{second:.2f}", f"{memory:,.0f}"]
+
         table("Commands", ["command", "seconds", "MB"], rows())
+        table("Python functions", ["call", "the first time, s", "again, s", "MB"], map(call_row, calls))
         for name in "once20", "wide":
             plan = summary_of(folder, name)
             figures = f"mean {plan['score']:.2f}, bound {plan['lower_bound']:.2f}, greedy {plan['greedy']['score']:.2f}"

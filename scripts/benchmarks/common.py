@@ -32,9 +32,26 @@ def run_parts(*parts: Callable[[], None]) -> None:
 
 def command(line: str, folder: str | Path, **environment: str) -> tuple[float, float]:
     """Run rarediag as a user would. Returns the seconds taken and the peak memory in MB of its largest process."""
-    arguments = [sys.executable, "-c", _MEASURE, str(Path(sys.executable).with_name("rarediag")), *line.split()]
+    return _measured([str(Path(sys.executable).with_name("rarediag")), *line.split()], folder, environment)
+
+
+def call(expression: str, folder: str | Path) -> tuple[float, float, float]:
+    """Call a function twice in a new process: the seconds of each call, the first with its imports, and the peak MB."""
+    statement = f"import rarediag; rarediag.{expression}"
+    script = f"""
+import pathlib, timeit
+seconds = timeit.repeat({statement!r}, "import gc; gc.enable()", number=1, repeat=2)
+pathlib.Path("seconds").write_text(" ".join(map(str, seconds)))
+"""
+    _, memory = _measured([sys.executable, "-c", script], folder, {})
+    first, second = map(float, Path(folder, "seconds").read_text().split())
+    return first, second, memory
+
+
+def _measured(program: list[str], folder: str | Path, environment: dict[str, str]) -> tuple[float, float]:
+    arguments = [sys.executable, "-c", _MEASURE, *program]
     done = subprocess.run(arguments, cwd=folder, env=os.environ | environment, capture_output=True)
     if done.returncode:
-        raise SystemExit(f"failed: rarediag {line}")
+        raise SystemExit(f"failed: {' '.join(program)}")
     seconds, memory = map(float, done.stdout.split())
     return seconds, memory / (2**20 if sys.platform == "darwin" else 2**10)

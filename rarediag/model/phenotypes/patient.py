@@ -30,7 +30,7 @@ class OnePatient(PhenotypeScenario):
         self, whole: PhenotypeScenario, seen: Sequence[int], present: Sequence[int], absent: Sequence[int]
     ) -> None:
         terms = whole.terms
-        implied = [term for term in whole.presenting if not terms.implied_by(term, present)]
+        implied = terms.not_implied(whole.presenting, present)
         present = list(dict.fromkeys([*implied, *present]))
         super().__init__(
             whole.specialists, whole.finders, whole.catalogue, whole.reporting, present, whole.shortlist, whole.notes

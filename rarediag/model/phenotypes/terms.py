@@ -46,8 +46,15 @@ class Terms:
 
     def implied_by(self, term: int, signs: Iterable[int]) -> list[int]:
         """Those of `signs` that are `term` or a kind of it."""
-        starts, ancestors = self.lineage.indptr, self.lineage.indices
-        return [sign for sign in signs if term in ancestors[starts[sign] : starts[sign + 1]]]
+        return [sign for sign in signs if term in self._lineage_of(sign)]
+
+    def not_implied(self, terms: Iterable[int], signs: Iterable[int]) -> list[int]:
+        """Those of `terms` that none of `signs` is, or is a kind of."""
+        implied = {term for sign in signs for term in self._lineage_of(sign)}
+        return [term for term in terms if term not in implied]
+
+    def _lineage_of(self, term: int) -> list[int]:
+        return self.lineage.indices[self.lineage.indptr[term] : self.lineage.indptr[term + 1]].tolist()
 
     def current(self, term_id: str) -> int | None:
         """The sign that an id in a file stands for today, if there is just one."""

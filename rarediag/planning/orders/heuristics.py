@@ -91,6 +91,6 @@ def _insertions(
     waiting = np.tile(before.sum(axis=1), (n, 1))
     ones = np.ones(len(weights))
     for visit in range(1, n):
-        waiting[:visit, visit] = after[:visit] @ ones  # twice as fast as a sum
+        waiting[:visit, visit] = after[:visit] @ ones  # faster than a sum
         after[:visit] *= missed_later[visit - 1]
     return np.array([[*others[:place], moved, *others[place:]] for place in range(n)]), waiting
