@@ -137,5 +137,5 @@ def _find(ordered: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The position of each value, or −1."""
     if not len(ordered):
         return np.full(np.shape(values), -1)
-    positions = ordered.searchsorted(values).clip(max=len(ordered) - 1)
+    positions = np.minimum(ordered.searchsorted(values), len(ordered) - 1)
     return np.where(ordered[positions] == values, positions, -1)
