@@ -4,6 +4,7 @@ numba's cache does not notice a change in another file, so kernels keep to their
 the tabular learners' use of `model.mdp`: after editing that, delete their `__pycache__`.
 """
 
+import time
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -19,6 +20,11 @@ event.register("numba:compiler_lock", _COMPILING)
 def seconds_compiling() -> float:
     """So far in this process. Loading machine code from the cache counts too."""
     return _COMPILING.duration if _COMPILING.done else 0.0
+
+
+def working_clock() -> float:
+    """Seconds on a clock that stands still while kernels compile or load, so that a first run is timed as the next."""
+    return time.perf_counter() - seconds_compiling()
 
 
 def kernel(function: Function, **options: Any) -> Function:

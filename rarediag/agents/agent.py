@@ -28,9 +28,10 @@ class Agent(Trainable):
 
     def __init_subclass__(cls) -> None:
         """A closed form belongs to one loss, so a subclass that replaces only one of the two inherits neither."""
-        newest: Any = next((vars(each) for each in cls.__mro__ if vars(each).keys() & {"loss", "loss_gradient"}), {})
+        definitions = (vars(each).keys() & {"loss", "loss_gradient"} for each in cls.__mro__)
+        newest: set[str] = next(filter(None, definitions), set())
         cls.loss_is_stated = "loss" in newest
-        if cls.loss_is_stated and "loss_gradient" not in newest:
+        if newest == {"loss"}:
             own: Any = cls
             own.loss, own.loss_gradient = own.loss, own.autograd_gradient
 
@@ -45,7 +46,8 @@ class Agent(Trainable):
         policy_kwargs = dict(policy_kwargs or {})
         policy_kwargs.pop("traits", None)  # another agent's
         if "optimizer_class" not in policy_kwargs:
-            policy_kwargs |= optimizers.chosen(*self._default_optimizer(kwargs), policy_kwargs.get("optimizer_kwargs"))
+            fused, eps = self._default_optimizer(kwargs)
+            policy_kwargs |= optimizers.chosen(fused, eps, policy_kwargs.get("optimizer_kwargs"))
         self._last_masks: Any = None
         super().__init__(policy, env, policy_kwargs=policy_kwargs, **kwargs)
 

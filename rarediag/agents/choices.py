@@ -1,5 +1,8 @@
 """Choosing among the legal actions. A mask is (batch, actions), and true where an action is legal."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from rarediag.agents.limits import diverged
@@ -9,6 +12,14 @@ from rarediag.compiled import kernel, lean_kernel
 def masked(scores: np.ndarray, masks: np.ndarray) -> np.ndarray:
     """Scores (batch, actions), with −∞ for the illegal actions."""
     return np.where(masks, scores, -np.inf)
+
+
+def best_actions(scores_of: Callable[[np.ndarray], np.ndarray], observation: Any, ndim: int) -> np.ndarray:
+    """The action of the highest score for one observation, which has `ndim` axes, or for each of a batch."""
+    observations = np.asarray(observation)
+    if observations.ndim > ndim:
+        return scores_of(observations).argmax(axis=1)
+    return scores_of(observations[None]).argmax(axis=1)[0]
 
 
 @kernel
@@ -21,6 +32,17 @@ def best_legal(scores: np.ndarray, masks: np.ndarray) -> np.ndarray:
             if masks[row, action] and scores[action, row] > best:
                 actions[row], best = action, scores[action, row]
     return actions
+
+
+@kernel
+def best_of_each(scores: np.ndarray, rows: np.ndarray, batch: int) -> np.ndarray:
+    """For each row of a batch, the position of the highest of the `scores` that are its own, or 0 if none is."""
+    positions, best = np.zeros(batch, dtype=np.int64), np.full(batch, -np.inf)
+    for position in range(len(scores)):
+        row = rows[position]
+        if scores[position] > best[row]:
+            positions[row], best[row] = position, scores[position]
+    return positions
 
 
 @lean_kernel

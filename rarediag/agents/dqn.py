@@ -18,6 +18,8 @@ from rarediag.agents.value.policy import ValuePolicy
 class MeanNetwork(ValueNetwork):
     """With one output for each action, the whole head costs less than finding the chosen parts of it."""
 
+    skips_illegal = False
+
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self._whole = self.trunk_and(Linear(View(self.weight, (self.n_actions, -1)), View(self.bias, (-1,))))
@@ -40,7 +42,7 @@ class MeanPolicy(ValuePolicy, DQNPolicy):
     network_class: ClassVar[type[ValueNetwork]] = MeanNetwork
 
     def make_q_net(self) -> Any:
-        return self.new_network()
+        return self.new_network(self.network_class)
 
     @property
     def networks(self) -> tuple[Any, Any]:

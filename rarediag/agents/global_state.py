@@ -1,4 +1,4 @@
-"""Making an agent seeds the process's random generators and sets torch's threads, which a calling program also uses."""
+"""Making an agent seeds the process's random generators and sets its threads, which a calling program also uses."""
 
 import random
 from collections.abc import Iterator
@@ -6,6 +6,13 @@ from contextlib import contextmanager
 
 import numpy as np
 import torch
+from threadpoolctl import threadpool_limits
+
+
+def use_one_thread() -> None:
+    """For networks this small it is faster, by far on a busy machine, and the sums do not depend on the cores."""
+    torch.set_num_threads(1)
+    threadpool_limits(1, user_api="blas")
 
 
 @contextmanager
@@ -13,7 +20,7 @@ def undisturbed() -> Iterator[None]:
     """Put them all back afterwards."""
     python, numpy, threads = random.getstate(), np.random.get_state(), torch.get_num_threads()
     try:
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]), threadpool_limits(user_api="blas"):
             yield
     finally:
         random.setstate(python)

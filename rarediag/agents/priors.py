@@ -10,7 +10,8 @@ KINDS = ("mean", "optimistic", "posterior")  # the ways to rank posteriors
 def value_range(own: tuple[float, float] | None, low: float | None, high: float | None) -> tuple[float, float]:
     """The bounds that were given, and the environment's `own` for the rest."""
     if own:
-        low, high = own[0] if low is None else low, own[1] if high is None else high
+        low = own[0] if low is None else low
+        high = own[1] if high is None else high
     if low is None or high is None:
         missing = " and ".join(f"algo.{key}" for key, value in (("q_min", low), ("q_max", high)) if value is None)
         raise UserError(f"this environment gives no bounds on its values, so the algorithm needs {missing}")

@@ -30,7 +30,9 @@ def group_by_action(states: np.ndarray, actions: np.ndarray, n_actions: int) -> 
         if first >= 0:
             columns[sample] = columns[first]
         else:
-            firsts[slot], columns[sample], table[action, filled[action]] = sample, filled[action], sample
+            firsts[slot] = sample
+            columns[sample] = filled[action]
+            table[action, filled[action]] = sample
             filled[action] += 1
     width = filled.max()
     return table[:, :width].copy(), actions * width + columns

@@ -84,7 +84,7 @@ class Linear(Step):
             _multiply(values, weight, out)
         else:
             np.dot(values, weight.T, out)
-        _add_bias(out, self._bias(), self.rectifies)
+        add_bias(out, self._bias(), self.rectifies)
         return out
 
 
@@ -134,7 +134,7 @@ def _multiply(values: np.ndarray, weight: np.ndarray, out: np.ndarray) -> None:
 
 
 @lean_kernel
-def _add_bias(outputs: np.ndarray, bias: np.ndarray, rectifies: bool) -> None:
+def add_bias(outputs: np.ndarray, bias: np.ndarray, rectifies: bool) -> None:
     lowest = np.float32(0 if rectifies else -np.inf)
     for row in range(len(outputs)):
         for unit in range(len(bias)):

@@ -11,6 +11,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
+from rarediag.agents.global_state import use_one_thread
 from rarediag.agents.learner import Monitor
 from rarediag.agents.limits import diverged, usable_steps
 from rarediag.errors import UserError
@@ -54,7 +55,7 @@ class Trainable(BaseAlgorithm):
     def from_settings(
         cls, env: Any, seed: int | None, learning_rate: Any, final_rate_share: float, **rest: Any
     ) -> Self:
-        torch.set_num_threads(1)  # faster for networks this small, and the same sums on any number of cores
+        use_one_thread()
         schedule = learning_rate if callable(learning_rate) else FallingRate(learning_rate, final_rate_share)
         try:
             with warnings.catch_warnings():
@@ -84,8 +85,10 @@ class Trainable(BaseAlgorithm):
     def _rollout_settings(self) -> dict[str, Any]:
         """Those that say when updates are made, as conf/algo has them. These are an off-policy agent's."""
         own = vars(self)
-        return {"train_freq": own["train_freq"].frequency} | {
-            key: own[key] for key in ("gradient_steps", "learning_starts")
+        return {
+            "train_freq": own["train_freq"].frequency,
+            "gradient_steps": own["gradient_steps"],
+            "learning_starts": own["learning_starts"],
         }
 
     def _setup_learn(self, *args: Any, **kwargs: Any) -> tuple[int, BaseCallback]:

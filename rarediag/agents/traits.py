@@ -81,9 +81,8 @@ class Traits:
     def asked(self, observations: np.ndarray, masks: Any = None) -> States:
         """For a caller's observations, whose masks may be any at all, or left out."""
         if masks is not None:
-            return States(
-                observations, as_masks(masks, len(observations), self.n_actions), np.arange(len(observations))
-            )
+            batch = len(observations)
+            return States(observations, as_masks(masks, batch, self.n_actions), np.arange(batch))
         if self.implies_masks:
             return self.states(observations, self.implied(observations))
         warnings.warn("these observations do not show which actions are legal; pass action_masks=", stacklevel=3)

@@ -10,7 +10,7 @@ from pydantic_core.core_schema import any_schema
 
 from rarediag.algorithms import RISKS, Algorithm, describe_algorithm, risk_parameter
 from rarediag.config.keys import Keys, key
-from rarediag.config.ranges import NUMBER, POSITIVE, POSITIVE_SHARE, SHARE, Range, list_of, one_of, real, whole
+from rarediag.config.ranges import NUMBER, POSITIVE, POSITIVE_SHARE, SHARE, SWITCH, Range, list_of, one_of, real, whole
 from rarediag.errors import UserError, unknown
 
 DEFAULT_ALGORITHM = "qrdqn_var"
@@ -25,6 +25,7 @@ RANGES = {
     "pac_steps": whole(1),
     "batch_size": whole(2, 2**20),
     "n_quantiles": whole(1, 10_000),
+    "shared_head": SWITCH,
     "episodes": whole(1, 2**16),
     **dict.fromkeys(["n_targets", "n_thresholds"], whole(0, 200)),
     **dict.fromkeys(["mean_share", "trial_share"], real("a share above 0 and below 1", gt=0, lt=1)),

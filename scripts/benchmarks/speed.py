@@ -1,22 +1,25 @@
 """Our agents beside the stock ones, on one core, with equal networks, batch sizes and numbers of updates."""
 
 import cProfile
+import json
 import os
 import pstats
+import tempfile
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from statistics import median
 from typing import Any
 
 import gymnasium
 import numpy as np
 import torch
-from common import run_parts, table
+from common import command, run_parts, table
 from sb3_contrib import QRDQN, MaskablePPO
-from stable_baselines3 import A2C, DQN
+from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import DummyVecEnv
@@ -37,6 +40,7 @@ from rarediag.planning.orders.planner import OrderPlanner
 DOCTORS10 = load_scenario("doctors10")
 REPEATS = 5
 REPLAY = {"batch_size": 32, "train_freq": 1, "exploration_initial_eps": 0.05, "exploration_final_eps": 0.05}
+ROLLOUTS = {"n_steps": 32, "batch_size": 512, "n_epochs": 4}
 
 
 class PlainEnv(gymnasium.Env):
@@ -70,30 +74,33 @@ def stock(algorithm: type, n_envs: int, **settings: Any) -> Any:
     return agent
 
 
-def rates(*contenders: tuple[Any, int]) -> list[float]:
-    """Steps a second of each (agent, steps). They take turns, and the first round, which compiles, does not count."""
-    seconds: list[list[float]] = [[] for _ in contenders]
-    for _ in range(1 + REPEATS):
-        for (agent, steps), times in zip(contenders, seconds, strict=True):
-            started = time.perf_counter()
-            agent.learn(steps, log_interval=None, reset_num_timesteps=False)
-            times.append(time.perf_counter() - started)
-    return [steps / median(times[1:]) for (_, steps), times in zip(contenders, seconds, strict=True)]
+def on_cartpole(algorithm: type, **settings: Any) -> Any:
+    """Ours and the stock agents get the same eight environments, in SB3's own vector."""
+    agent = algorithm("MlpPolicy", DummyVecEnv([lambda: gymnasium.make("CartPole-v1")] * 8), seed=0, **settings)
+    agent.set_logger(Logger(None, []))
+    return agent
+
+
+def rate_of(agent: Any, steps: int) -> float:
+    """Steps a CPU second."""
+    before, started = agent.num_timesteps, time.process_time()
+    agent.learn(steps, log_interval=None, reset_num_timesteps=False)
+    return (agent.num_timesteps - before) / (time.process_time() - started)
+
+
+def compared(*contenders: tuple[str, Any, int]) -> Iterator[list[str]]:
+    """Each (name, agent, steps) against the first. They take turns, after a round that compiles."""
+    rounds = [[rate_of(agent, steps) for _, agent, steps in contenders] for _ in range(1 + REPEATS)]
+    rates = np.median(rounds[1:], axis=0)
+    for (name, _, _), rate in zip(contenders, rates, strict=True):
+        yield [name, f"{rate:,.0f}", f"{rate / rates[0]:.1f}×"]
 
 
 def networks() -> None:
     sbx = import_module("sbx") if find_spec("sbx") else None
-    ppo = {"n_steps": 32, "batch_size": 512, "n_epochs": 4}
     layers = {"policy_kwargs": {"net_arch": [64, 64]}}
 
-    def compared(peer: tuple[str, Any, int], *others: tuple[str, Any, int]) -> list[list[str]]:
-        found = rates(*((agent, steps) for _, agent, steps in (peer, *others)))
-        return [
-            [name, f"{rate:,.0f}", f"{rate / found[0]:.1f}×"]
-            for (name, *_), rate in zip((peer, *others), found, strict=True)
-        ]
-
-    def rows() -> Any:
+    def rows() -> Iterator[list[str]]:
         yield from compared(
             ("sb3-contrib QR-DQN", stock(QRDQN, 4, **REPLAY), 300),
             ("`qrdqn`", ours(MaskedQRDQN, 4, **REPLAY), 4000),
@@ -108,12 +115,56 @@ def networks() -> None:
         )
         yield from compared(("SB3 A2C", stock(A2C, 1), 1000), ("`a2c`", ours(MaskedA2C, 1), 2000))
         yield from compared(
-            ("MaskablePPO", stock(MaskablePPO, 64, **ppo), 10_240),
-            ("`ppo`", ours(MaskedPPO, 64, **ppo), 40_960),
-            *([("SBX PPO", stock(sbx.PPO, 64, **ppo, **layers), 40_960)] if sbx else []),
+            ("MaskablePPO", stock(MaskablePPO, 64, **ROLLOUTS), 10_240),
+            ("`ppo`", ours(MaskedPPO, 64, **ROLLOUTS), 40_960),
+            *([("SBX PPO", stock(sbx.PPO, 64, **ROLLOUTS, **layers), 40_960)] if sbx else []),
         )
 
     table("Steps a second on doctors10", ["agent", "steps a second", "against stock"], rows())
+
+
+def cartpole() -> None:
+    def rows() -> Iterator[list[str]]:
+        yield from compared(
+            ("sb3-contrib QR-DQN", on_cartpole(QRDQN, **REPLAY), 400),
+            ("`qrdqn`", on_cartpole(MaskedQRDQN, **REPLAY), 8000),
+        )
+        yield from compared(
+            ("SB3 DQN", on_cartpole(DQN, **REPLAY), 4000), ("`dqn`", on_cartpole(MaskedDQN, **REPLAY), 8000)
+        )
+        yield from compared(
+            ("SB3 PPO", on_cartpole(PPO, **ROLLOUTS), 4096), ("`ppo`", on_cartpole(MaskedPPO, **ROLLOUTS), 12_288)
+        )
+
+    table("Steps a second on CartPole-v1", ["agent", "steps a second", "against stock"], rows())
+
+
+def train() -> None:
+    """The command at the settings of `networks`, which beyond `REPLAY` are the stock agents' defaults."""
+    shared = REPLAY | {"learning_starts": 100, "target_update_interval": 10_000, "buffer_size": 10**6}
+    short, long = 8000, 88_000
+
+    def row(algo: str, peer: type, **own: float) -> list[str]:
+        keys = " ".join(f"algo.{key}={value}" for key, value in (shared | own | {"final_rate_share": 1}).items())
+        agent = stock(peer, 4, **REPLAY).learn(200)
+        rounds = []
+        for _ in range(3):
+            with tempfile.TemporaryDirectory() as folder:
+                line = f"train algo={algo} n_envs=4 {keys}"
+                short_seconds, _ = command(f"{line} steps={short} out=short", folder)
+                long_seconds, _ = command(f"{line} steps={long} out=long", folder)
+                learning = json.loads(Path(folder, "long/summary.json").read_bytes())["train_seconds"]
+            slope = (long - short) / (long_seconds - short_seconds)
+            rounds.append([rate_of(agent, 400 if peer is QRDQN else 8000), long / learning, slope])
+        stock_rate, *rates = np.median(rounds, axis=0)
+        return [f"`{algo}`", f"{stock_rate:,.0f}", *(f"{rate:,.0f} ({rate / stock_rate:.1f}×)" for rate in rates)]
+
+    def rows() -> Iterator[list[str]]:
+        yield row("qrdqn", QRDQN, n_quantiles=200, learning_rate=5e-5)
+        yield row("dqn", DQN, max_grad_norm=10, learning_rate=1e-4)
+
+    header = ["algorithm", "stock", "by train_seconds", "by the slope of wall time"]
+    table("Steps a second through `rarediag train`", header, rows())
 
 
 def profile() -> None:
@@ -232,4 +283,4 @@ if hasattr(os, "sched_setaffinity"):  # JAX has no switch for one thread
 torch.set_num_threads(1)
 torch.set_flush_denormal(True)  # for the stock agents too
 warnings.simplefilter("ignore")
-run_parts(networks, optimum, tables, profile)
+run_parts(networks, cartpole, train, optimum, tables, profile)

@@ -6,11 +6,12 @@
 """
 
 from abc import ABC, abstractmethod
+from functools import partial
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from rarediag.agents.choices import masked
+from rarediag.agents.choices import best_actions, masked
 from rarediag.agents.frontier import kernels
 from rarediag.agents.frontier.kernels import Steps
 from rarediag.agents.frontier.record import Record
@@ -133,8 +134,9 @@ class FrontierLearner(ABC):
             return
         if stage != SCOUTING and not self._targets.are_placed:
             means, variances = self._record.moments()
-            self._targets.centre = float(means[0]) * self._unit if means[0] < np.inf else 0.0
-            self._targets.spread = (float(variances[0]) ** 0.5 if variances[0] > 1e-12 else 1.0) * self._unit
+            centre = float(means[0]) if means[0] < np.inf else 0.0
+            spread = float(variances[0]) ** 0.5 if variances[0] > 1e-12 else 1.0
+            self._targets.centre, self._targets.spread = centre * self._unit, spread * self._unit
             self._record.fade(1.0)
         self._record.fade(1 - 1e-9)  # it still ranks the policies until the first new episodes outweigh it
         self._stage = stage
@@ -234,10 +236,8 @@ class FrontierLearner(ABC):
         spent: Any = None,
     ) -> tuple[np.ndarray, Any]:
         """The best legal action, for one observation or a batch. It never explores."""
-        observations = np.asarray(observation)
-        is_batch = observations.ndim > self._source.observation_ndim
-        actions = self.scores(observations if is_batch else observations[None], action_masks, spent).argmax(axis=1)
-        return actions if is_batch else actions[0], state
+        scores_of = partial(self.scores, masks=action_masks, spent=spent)
+        return best_actions(scores_of, observation, self._source.observation_ndim), state
 
     def _asked(self, observations: np.ndarray, spent: Any) -> Situations:
         if spent is None:

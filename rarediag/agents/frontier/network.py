@@ -15,6 +15,7 @@ from rarediag.agents import optimizers
 from rarediag.agents.frontier.agent import FrontierLearner
 from rarediag.agents.frontier.sources import Source
 from rarediag.agents.frontier.targets import Situations
+from rarediag.agents.global_state import use_one_thread
 from rarediag.agents.layers import Stack
 from rarediag.agents.limits import require_small_network
 from rarediag.agents.repeats import distinct, sum_into_cells
@@ -45,7 +46,7 @@ class Network:
         self._batch_size, self._n_epochs = batch_size, n_epochs
         widths = [source.n_features + len(_KINDS) + 1, *net_arch, 2 * (source.n_actions + 1)]
         require_small_network(widths)
-        torch.set_num_threads(1)
+        use_one_thread()
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             layers = [layer for sizes in pairwise(widths) for layer in (nn.Linear(*sizes), nn.ReLU())]

@@ -57,7 +57,8 @@ def draw(logits: np.ndarray, masks: np.ndarray, uniforms: np.ndarray) -> tuple[n
         normaliser, left = _softmax(logits, row, chances), uniforms[row]
         for a in range(len(chances)):
             if logits[row, a] != -np.inf and left >= 0:
-                actions[row], left = a, left - chances[a]
+                actions[row] = a
+                left -= chances[a]
         log_chances[row] = logits[row, actions[row]] - normaliser
     return actions, log_chances
 

@@ -1,12 +1,12 @@
 """What every tabular learner does around its rule: learn, predict, save and restore."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import gymnasium
 import numpy as np
 
-from rarediag.agents.choices import masked
+from rarediag.agents.choices import best_actions, masked
 from rarediag.agents.learner import Monitor
 from rarediag.agents.limits import diverged
 from rarediag.agents.tabular import kernels
@@ -179,10 +179,8 @@ class TabularAgent:
         action_masks: Any = None,
     ) -> tuple[np.ndarray, Any]:
         """The legal action of the highest mean, for one observation or a batch. It never explores."""
-        observations = np.asarray(observation)
-        is_batch = observations.ndim > self._observation_ndim
-        actions = self.scores(observations if is_batch else observations[None], action_masks).argmax(axis=1)
-        return actions if is_batch else actions[0], state
+        scores_of = partial(self.scores, masks=action_masks)
+        return best_actions(scores_of, observation, self._observation_ndim), state
 
     def weights(self) -> dict[str, np.ndarray]:
         """With the counts of visits, by which later learning goes on at the rates that it had reached."""

@@ -36,8 +36,11 @@ class QLearning(TabularAgent):
         self, env: Any, seed: int | None, optimistic: bool, q_max: float | None, planning_steps: int, **rule: float
     ) -> None:
         super().__init__(env, seed)
-        start = value_range(self.q_range, -math.inf, q_max)[1] if optimistic else 0.0
-        own = _rule(MEAN, **rule | ({"epsilon": 0.0} if optimistic else {}))._replace(planning_steps=planning_steps)
+        start = 0.0
+        if optimistic:
+            _, start = value_range(self.q_range, -math.inf, q_max)
+            rule["epsilon"] = 0.0
+        own = _rule(MEAN, **rule)._replace(planning_steps=planning_steps)
         self.begin(own, np.array([start]), MODEL_STEPS if planning_steps else 0)
 
 
@@ -48,5 +51,7 @@ class Sarsa(TabularAgent):
 
     def __init__(self, env: Any, seed: int | None, trace_decay: float, **rule: float) -> None:
         super().__init__(env, seed)
-        length = np.count_nonzero((rule["gamma"] * trace_decay) ** np.arange(_LONGEST_TRACE) >= _FAINTEST_TRACE)
-        self.begin(_rule(NEXT_ACTION, **rule)._replace(trace_decay=float(trace_decay)), np.zeros(1), int(length))
+        traces = (rule["gamma"] * trace_decay) ** np.arange(_LONGEST_TRACE)
+        length = int(np.count_nonzero(traces >= _FAINTEST_TRACE))
+        own = _rule(NEXT_ACTION, **rule)._replace(trace_decay=float(trace_decay))
+        self.begin(own, np.zeros(1), length)

@@ -26,8 +26,10 @@ def _wang(levels: np.ndarray, eta: float) -> np.ndarray:
 def _norm(levels: np.ndarray, eta: float) -> np.ndarray:
     """The quantiles of the average of η uniforms."""
     count, cells = round(eta), 500
-    cumulative = np.append(0, reduce(np.convolve, [np.full(cells, 1 / cells)] * count).cumsum())
-    return np.interp(levels, cumulative, (np.arange(len(cumulative)) + (count - 1) / 2) / (cells * count))
+    chances = reduce(np.convolve, [np.full(cells, 1 / cells)] * count)
+    cumulative = np.append(0, chances.cumsum())
+    averages = (np.arange(len(cumulative)) + (count - 1) / 2) / (cells * count)
+    return np.interp(levels, cumulative, averages)
 
 
 DISTORTIONS: dict[str, Callable[[np.ndarray, float], np.ndarray]] = {

@@ -154,9 +154,12 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
         return self.policy.target_cache.lookup(states.keys, lambda missing: self._evaluate_target(states[missing]))
 
     def _evaluate_target(self, states: States) -> np.ndarray:
-        outputs = self._target.outputs(states.observations)
-        actions = self._online.greedy(states) if self.double_q else self._target.best(outputs, states.masks)
-        return self._target.as_target(outputs[actions, np.arange(len(actions))])
+        if self.double_q:
+            actions = self._online.greedy(states)
+            outputs = self._target.outputs(states.observations)[actions, np.arange(len(states))]
+        else:
+            _, outputs = self._target.best(states)
+        return self._target.as_target(outputs)
 
     def _on_step(self) -> None:
         super()._on_step()

@@ -31,9 +31,9 @@ class CategoricalNetwork(ValueNetwork):
         return chances / chances.sum(axis=-1, keepdims=True)
 
     def as_returns(self, outputs: np.ndarray) -> np.ndarray:
-        return self.atoms[
-            (self.as_target(outputs).cumsum(axis=-1)[..., None, :-1] < _SHOWN_LEVELS[:, None]).sum(axis=-1)
-        ]
+        cumulative = self.as_target(outputs).cumsum(axis=-1)
+        atoms_below = (cumulative[..., None, :-1] < _SHOWN_LEVELS[:, None]).sum(axis=-1)
+        return self.atoms[atoms_below]
 
 
 class CategoricalPolicy(MeanPolicy):

@@ -1,9 +1,11 @@
 """A last layer with a head for each action: a weight of (actions, hidden, width), and a bias of (actions, 1, width)."""
 
+from itertools import pairwise
+
 import numpy as np
 import torch
 
-from rarediag.agents.steps import FEW_ROWS, Step, View
+from rarediag.agents.steps import FEW_ROWS, Step, View, add_bias
 from rarediag.compiled import summing_kernel
 
 
@@ -35,6 +37,17 @@ def through_heads(
         np.matmul(hidden, weight, out)
         out += bias
     return out
+
+
+def through_some_heads(hidden: np.ndarray, actions: np.ndarray, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    """Each row of `hidden` through the head of its action: (rows, width). The `actions` are in rising order."""
+    outputs = np.empty((len(hidden), weight.shape[2]), dtype=np.float32)
+    starts = actions.searchsorted(np.arange(len(weight) + 1)).tolist()
+    for action, (start, end) in enumerate(pairwise(starts)):
+        own = outputs[start:end]
+        np.dot(hidden[start:end], weight[action], own)
+        add_bias(own, bias[action, 0], False)
+    return outputs
 
 
 @summing_kernel

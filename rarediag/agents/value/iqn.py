@@ -20,6 +20,8 @@ _FREQUENCIES = torch.pi * torch.arange(64)
 class ImplicitNetwork(ValueNetwork):
     """Z(s, a, τ) = w(a) · (ψ(s) ⊙ e(τ)) + b(a): a head whose weights are made from the levels."""
 
+    skips_illegal = False
+
     def __init__(self, n_quantiles: int, **kwargs: Any) -> None:
         super().__init__(n_quantiles=1, **kwargs)
         self.embedding = nn.Linear(len(_FREQUENCIES), self.weight.shape[1])
@@ -49,5 +51,5 @@ class ImplicitPolicy(QuantilePolicy):
 
 
 class IQN(MaskedQRDQN):
-    policy_keys = (*MaskedQRDQN.policy_keys, "alpha")
+    policy_keys = ("net_arch", "n_quantiles", *ImplicitPolicy.network_keys)
     policy_aliases: ClassVar = {"MlpPolicy": ImplicitPolicy}

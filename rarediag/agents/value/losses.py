@@ -13,14 +13,14 @@ from rarediag.compiled import inlined, kernel
 
 def mean_loss(predicted: torch.Tensor, targets: torch.Tensor, huber: bool) -> torch.Tensor:
     """Squared error, or SB3's smooth L1 loss, whose minimiser is not the mean where errors exceed 1."""
-    return (functional.smooth_l1_loss if huber else functional.mse_loss)(predicted, targets, reduction="sum") / len(
-        predicted
-    )
+    loss = functional.smooth_l1_loss if huber else functional.mse_loss
+    return loss(predicted, targets, reduction="sum") / len(predicted)
 
 
 def mean_gradient(predicted: np.ndarray, targets: np.ndarray, huber: bool) -> np.ndarray:
     errors = predicted - targets
-    return errors.clip(-1, 1) / len(errors) if huber else errors * (2 / len(errors))
+    slopes = errors.clip(-1, 1) if huber else 2 * errors
+    return slopes / len(errors)
 
 
 def quantile_loss(predicted: torch.Tensor, targets: torch.Tensor, kappa: float, levels: np.ndarray) -> torch.Tensor:

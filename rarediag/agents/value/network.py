@@ -1,6 +1,6 @@
 """The network of every value-based agent: an MLP trunk, and a head of one or more outputs per action."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -9,7 +9,7 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, create_mlp
 from torch import nn
 
-from rarediag.agents.choices import best_legal, masked
+from rarediag.agents.choices import best_legal, best_of_each, masked
 from rarediag.agents.layers import Layers
 from rarediag.agents.limits import require_small_network
 from rarediag.agents.passes import Graph, Pass
@@ -17,7 +17,7 @@ from rarediag.agents.repeats import distinct, group_by_action
 from rarediag.agents.steps import FEW_ROWS, Step, View, steps_of
 from rarediag.agents.traits import States, Traits
 from rarediag.agents.value.action_rules import ActionRule
-from rarediag.agents.value.heads import OwnHeads, through_heads
+from rarediag.agents.value.heads import OwnHeads, through_heads, through_some_heads
 
 _FEW_SAMPLES = 64  # too few repeats to pay for finding them
 
@@ -28,6 +28,9 @@ class ValueNetwork(BasePolicy):
     Its outputs are equally likely returns. A subclass for which they mean something else overrides the last
     methods.
     """
+
+    # Whether to pick out the legal actions' heads. That pays for wide ones, and needs `weight` to be the whole head.
+    skips_illegal: ClassVar[bool] = True
 
     action_space: spaces.Discrete
     features_extractor: BaseFeaturesExtractor
@@ -104,14 +107,22 @@ class ValueNetwork(BasePolicy):
 
     def greedy(self, states: States) -> np.ndarray:
         if len(states) <= FEW_ROWS:  # too few repeats to pay for finding them
-            return self.best(self.outputs(states.observations), states.masks)
+            return best_legal(self.rank(self.outputs(states.observations)), states.masks)
         samples, places = distinct(states.keys)
-        states = states[samples]
-        return self.best(self.outputs(states.observations), states.masks)[places]
+        actions, _ = self.best(states[samples])
+        return actions[places]
 
-    def best(self, outputs: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """The legal action that the rule picks for each state."""
-        return best_legal(self.rank(outputs), masks)
+    def best(self, states: States) -> tuple[np.ndarray, np.ndarray]:
+        """The legal action that the rule picks for each state, and its outputs (batch, width)."""
+        if not self.skips_illegal or np.count_nonzero(states.masks) in (0, states.masks.size):
+            outputs = self.outputs(states.observations)
+            actions = best_legal(self.rank(outputs), states.masks)
+            return actions, outputs[actions, np.arange(len(states))]
+        actions, rows = states.masks.T.nonzero()
+        hidden = self.layers.arrays(states.observations).take(rows, 0)
+        outputs = through_some_heads(hidden, actions, self._weight(), self._bias())
+        picked = best_of_each(self.rank(outputs), rows, len(states))
+        return actions[picked], outputs.take(picked, 0)
 
     def _predict(self, observation: Any, deterministic: bool = True) -> torch.Tensor:
         return torch.from_numpy(self.greedy(self.traits.asked(observation.numpy())))

@@ -59,7 +59,8 @@ class ParticleDQN(ValueAgent, DQN):  # type: ignore[misc]
         return mean_loss(predicted.sort().values, targets, self.huber) / predicted.shape[1]
 
     def loss_gradient(self, predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        paired = np.take_along_axis(targets, predicted.argsort(axis=1).argsort(axis=1), axis=1)
+        ranks = predicted.argsort(axis=1).argsort(axis=1)
+        paired = np.take_along_axis(targets, ranks, axis=1)
         return mean_gradient(predicted, paired, self.huber) / predicted.shape[1]
 
     def _preferred(self, states: States) -> np.ndarray:
@@ -76,7 +77,8 @@ class ParticleDQN(ValueAgent, DQN):  # type: ignore[misc]
             raise diverged()
         means = self._scores("mean", judged, states.masks).astype(np.float64, order="C")
         weights = np.zeros_like(means)
-        for cells, row, into in zip(judged.swapaxes(0, 1).astype(np.float64, order="C"), means, weights, strict=True):
+        by_state = judged.swapaxes(0, 1).astype(np.float64, order="C")
+        for cells, row, into in zip(by_state, means, weights, strict=True):
             if row.max() > -np.inf:  # a terminal state may have no legal action
                 particle_weights(cells, row, into)
         return np.einsum("ba,abp->bp", weights.astype(np.float32), particles)

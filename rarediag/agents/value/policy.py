@@ -25,9 +25,9 @@ class ValuePolicy(BasePolicy):
         self._may_have_modes = self.networks[0].layers.may_have_modes
         self.eval()
 
-    def new_network(self) -> Any:
+    def new_network(self, network_class: type[ValueNetwork]) -> Any:
         arguments = self._update_features_extractor(self.net_args)  # type: ignore[arg-type]
-        return self.network_class(traits=self.traits, **arguments, **self._network_settings)
+        return network_class(traits=self.traits, **arguments, **self._network_settings)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return super()._get_constructor_parameters() | self._network_settings | {"traits": self.traits}
