@@ -36,7 +36,8 @@ class FusedAdam:
 
     def step(self, max_grad_norm: float | None = None) -> None:
         """With `max_grad_norm`, as if `clip_grad_norm_` had been called first."""
-        gradients = {i: p.grad.numpy().ravel() for i, p in enumerate(self._parameters) if p.grad is not None}
+        tensors = [parameter.grad for parameter in self._parameters]
+        gradients = {i: tensor.numpy().ravel() for i, tensor in enumerate(tensors) if tensor is not None}
         scale = 1.0
         if max_grad_norm is not None:
             norm = math.sqrt(sum(map(_squared_length, gradients.values())))

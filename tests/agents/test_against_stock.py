@@ -116,6 +116,17 @@ def test_the_stored_rollout_and_its_advantages_are_sb3s():
         np.testing.assert_allclose(getattr(agent.rollout_buffer, name), getattr(stock, name), atol=1e-5)
 
 
+@pytest.mark.parametrize("tau", [1.0, 0.3])
+def test_the_target_network_and_epsilon_move_as_sb3s(tau):
+    class Stock(MaskedDQN):
+        _on_step = DQN._on_step
+
+    settings = {"tau": tau, "target_update_interval": 20, "learning_starts": 9, "learning_rate": 0.01, "seed": 0}
+    agent, stock = (kind("MlpPolicy", short_cartpoles(VecMonitor), **settings).learn(90) for kind in (MaskedDQN, Stock))
+    torch.testing.assert_close(agent.policy.state_dict(), stock.policy.state_dict())
+    assert agent.exploration_rate == stock.exploration_rate
+
+
 def test_exploring_is_even_among_the_legal_actions():
     actions, masks = np.full(1000, 3), np.tile([False, True, False, True, True], (1000, 1))
     explore(actions, masks, 0.3, (np.arange(1000) + 0.5) / 1000)

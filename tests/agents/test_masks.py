@@ -224,11 +224,16 @@ def test_no_target_is_shared_by_states_that_a_wrapper_tells_apart():
     np.testing.assert_allclose(agent._next_values(agent.traits.states(observations, masks))[:, 0], values, atol=1e-6)
 
 
-def test_a_diagnosed_patients_last_mask_is_that_of_their_own_observation():
-    """Its key is also that of patients who go on, and the target is kept by key."""
-    replay = small("dqn", BatchedPathways(COSTLY, 4)).learn(100).replay_buffer.filled()
-    assert replay["dones"].any()
-    np.testing.assert_array_equal(replay["next_masks"], replay["next_observations"] == 0)
+def test_a_diagnosed_patients_state_spoils_no_kept_target():
+    """Their observation is also that of patients who go on, but the mask that came with it is the next patient's."""
+    agent = small("dqn", BatchedPathways(COSTLY, 4)).learn(100)
+    agent.q_net_target.bias.data[0] = 50  # so that wrongly allowing `a` would show
+    agent.policy.target_cache.clear()
+    for _ in range(30):
+        batch = agent.replay_buffer.draw(3, 1.0)
+        found, going_on = agent._next_values(agent._next_states(batch)), batch.discounts[:, 0] > 0
+        best = agent.q_net_target.scores(agent.traits.asked(batch.next_observations)).max(axis=1)
+        np.testing.assert_allclose(found[going_on, 0], best[going_on], atol=1e-4)
 
 
 def test_an_empty_cache_knows_no_key():

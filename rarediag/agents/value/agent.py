@@ -7,15 +7,18 @@ import numpy as np
 import torch
 from stable_baselines3.common.buffers import NStepReplayBuffer, ReplayBuffer
 from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
+from stable_baselines3.common.type_aliases import Schedule
 
 from rarediag.agents.agent import Agent, gradients_of
 from rarediag.agents.choices import explore, require_legal
 from rarediag.agents.repeats import sum_into_cells
 from rarediag.agents.traits import States
+from rarediag.agents.value.losses import discount_and_add
 from rarediag.agents.value.policy import ValuePolicy
-from rarediag.agents.value.replay import MaskedReplay
+from rarediag.agents.value.replay import MaskedReplay, Transitions
 from rarediag.errors import UserError
 
+_TERMINAL_KEY = -1
 _LOGGED_PAIRS = 2**18  # of a prediction and a target; past this, the logged loss is of a part of the batch
 
 
@@ -27,6 +30,7 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
     policy: ValuePolicy
     replay_buffer: MaskedReplay
     exploration_rate: float
+    exploration_schedule: Schedule
     max_grad_norm: float | None
     target_update_interval: int
     _n_calls: int
@@ -67,8 +71,7 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
 
     def backup(self, next_values: np.ndarray, rewards: np.ndarray, discounts: np.ndarray) -> np.ndarray:
         """The targets, from the next state's outputs (batch, width) and two (batch, 1). It may overwrite those."""
-        next_values *= discounts
-        next_values += rewards
+        discount_and_add(next_values, discounts, rewards)
         return next_values
 
     # Acting
@@ -120,8 +123,7 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
                 observations[i] = normalizer.unnormalize_obs(last) if normalizer else last
             if infos[i].get("TimeLimit.truncated"):
                 masks[i] = self._masks.at_time_limit(infos[i])
-        # A terminal state's mask bears on no target, but where it shares a key with a live state it must be the same.
-        return observations, self.traits.implied(observations) if self.traits.is_plain else masks
+        return observations, masks
 
     # Learning
 
@@ -129,7 +131,7 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
         self._update_learning_rate(self.policy.optimizer)
         for _ in range(gradient_steps):
             batch = self.replay_buffer.draw(batch_size, self.gamma, self.n_steps, self._vec_normalize_env)
-            next_values = self._next_values(self.traits.states(batch.next_observations, batch.next_masks))
+            next_values = self._next_values(self._next_states(batch))
             targets = self.backup(next_values, batch.rewards / self.traits.reward_unit, batch.discounts)
 
             self.policy.set_training_mode(True)
@@ -145,6 +147,12 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
     def _logged_loss(self, predicted: np.ndarray, targets: np.ndarray) -> torch.Tensor:
         rows = max(_LOGGED_PAIRS // predicted.shape[1] ** 2, 1)
         return self.loss(torch.from_numpy(predicted[:rows]), torch.from_numpy(targets[:rows]))
+
+    def _next_states(self, batch: Transitions) -> States:
+        """A terminal state's value counts for nothing, and its mask is the next episode's. So all get one key."""
+        states = self.traits.states(batch.next_observations, batch.next_masks)
+        np.putmask(states.keys, batch.discounts == 0, _TERMINAL_KEY)
+        return states
 
     def _next_values(self, states: States) -> np.ndarray:
         """The target network's outputs for the action that the rule picks: (batch, width)."""
@@ -162,9 +170,12 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
         return self._target.as_target(outputs)
 
     def _on_step(self) -> None:
-        super()._on_step()
-        if self._n_calls % max(self.target_update_interval // self.n_envs, 1) == 0:  # the parent has just copied
-            self.policy.target_cache.clear()
+        """As the parents', whose update of the target network takes several passes even where it is a copy."""
+        self._n_calls += 1
+        if self._n_calls % max(self.target_update_interval // self.n_envs, 1) == 0:
+            self.policy.update_target(self.tau)
+        self.exploration_rate = self.exploration_schedule(self._current_progress_remaining)
+        self.logger.record("rollout/exploration_rate", self.exploration_rate)
 
     # State
 

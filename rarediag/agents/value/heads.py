@@ -45,22 +45,28 @@ def through_some_heads(hidden: np.ndarray, actions: np.ndarray, weight: np.ndarr
     starts = actions.searchsorted(np.arange(len(weight) + 1)).tolist()
     for action, (start, end) in enumerate(pairwise(starts)):
         own = outputs[start:end]
-        np.dot(hidden[start:end], weight[action], own)
+        np.matmul(hidden[start:end], weight[action], own)
         add_bias(own, bias[action, 0], False)
     return outputs
 
 
 @summing_kernel
 def _through_heads(hidden: np.ndarray, weight: np.ndarray, bias: np.ndarray, out: np.ndarray) -> None:
-    """It passes over the units that a ReLU has switched off, which are about half."""
+    """Four units at a time, since storing a sum takes longer than adding to it."""
     n_actions, rows, width = out.shape
+    units = weight.shape[1]
+    in_fours = units - units % 4
     for action in range(n_actions):
-        own = hidden[action % len(hidden)]
+        own, head, sums = hidden[action % len(hidden)], weight[action], out[action]
         for row in range(rows):
             for i in range(width):
-                out[action, row, i] = bias[action, 0, i]
-            for unit in range(weight.shape[1]):
-                activity = own[row, unit]
-                if activity != 0:
-                    for i in range(width):
-                        out[action, row, i] += activity * weight[action, unit, i]
+                sums[row, i] = bias[action, 0, i]
+            for unit in range(0, in_fours, 4):
+                a, b, c, d = own[row, unit], own[row, unit + 1], own[row, unit + 2], own[row, unit + 3]
+                for i in range(width):
+                    sums[row, i] += (
+                        a * head[unit, i] + b * head[unit + 1, i] + c * head[unit + 2, i] + d * head[unit + 3, i]
+                    )
+            for unit in range(in_fours, units):
+                for i in range(width):
+                    sums[row, i] += own[row, unit] * head[unit, i]

@@ -8,7 +8,9 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from rarediag.compiled import inlined, kernel
+from rarediag.compiled import inlined, kernel, lean_kernel
+
+_STRIDE = 8
 
 
 def mean_loss(predicted: torch.Tensor, targets: torch.Tensor, huber: bool) -> torch.Tensor:
@@ -42,6 +44,15 @@ def quantile_gradient(
     return _huber_quantile_gradient(predicted, sorted_targets, float(kappa), levels)
 
 
+@lean_kernel
+def discount_and_add(values: np.ndarray, discounts: np.ndarray, rewards: np.ndarray) -> None:
+    """`values` (batch, width) become `rewards + discounts * values`, for two (batch, 1)."""
+    for row in range(len(values)):
+        discount, reward = discounts[row, 0], rewards[row, 0]
+        for i in range(values.shape[1]):
+            values[row, i] = reward + discount * values[row, i]
+
+
 @kernel
 def projected(chances: np.ndarray, atoms: np.ndarray, rewards: np.ndarray, discounts: np.ndarray) -> np.ndarray:
     """C51's target: each atom moves to reward + discount · atom, and its chance is shared by the two atoms nearest."""
@@ -57,20 +68,29 @@ def projected(chances: np.ndarray, atoms: np.ndarray, rewards: np.ndarray, disco
 
 
 @inlined
+def _padded(count: int) -> np.ndarray:
+    """Room for `count` ordered numbers, followed by enough infinite ones that no search runs off the end."""
+    ordered = np.empty((count // _STRIDE + 4) * _STRIDE, dtype=np.float32)
+    for j in range(len(ordered)):
+        ordered[j] = np.inf
+    return ordered
+
+
+@inlined
 def _count_below(ordered: np.ndarray, values: np.ndarray, counts: np.ndarray) -> None:
-    """`searchsorted` into `counts`. A pass against every eighth entry vectorises, and leaves three halvings."""
-    counts[:] = 0
-    for j in range(7, len(ordered), 8):
-        entry = ordered[j]
-        for i in range(len(values)):
-            counts[i] += np.uint32(8) * np.uint32(entry < values[i])
-    last = np.uint64(len(ordered) - 1)
+    """`searchsorted` into `counts`. Passes against every eighth entry vectorise, and leave three halvings."""
     for i in range(len(values)):
-        count = np.uint64(counts[i])
-        count += np.uint64(4) * np.uint64(ordered[min(count + np.uint64(3), last)] < values[i])
-        count += np.uint64(2) * np.uint64(ordered[min(count + np.uint64(1), last)] < values[i])
-        count += np.uint64(ordered[min(count, last)] < values[i])
-        counts[i] = min(count, np.uint64(len(ordered)))
+        counts[i] = 0
+    for j in range(_STRIDE - 1, len(ordered) - 3 * _STRIDE, 4 * _STRIDE):
+        a, b, c, d = ordered[j], ordered[j + _STRIDE], ordered[j + 2 * _STRIDE], ordered[j + 3 * _STRIDE]
+        for i in range(len(values)):
+            value = values[i]
+            counts[i] += np.uint32(a < value) + np.uint32(b < value) + np.uint32(c < value) + np.uint32(d < value)
+    for i in range(len(values)):
+        count = np.uint64(_STRIDE) * counts[i]  # unsigned, which spares each look a test for a negative index
+        count += np.uint64(4) * np.uint64(ordered[count + np.uint64(3)] < values[i])
+        count += np.uint64(2) * np.uint64(ordered[count + np.uint64(1)] < values[i])
+        counts[i] = count + np.uint64(ordered[count] < values[i])
 
 
 @kernel
@@ -81,8 +101,11 @@ def _plain_quantile_gradient(predicted: np.ndarray, targets: np.ndarray, levels:
     below = np.empty(n, dtype=np.uint32)
     levels = levels / np.float32(batch)
     per_target = np.float32(1 / (targets.shape[1] * batch))
+    ordered = _padded(targets.shape[1])
     for row in range(batch):
-        _count_below(targets[row], predicted[row], below)
+        for j in range(targets.shape[1]):
+            ordered[j] = targets[row, j]
+        _count_below(ordered, predicted[row], below)
         for i in range(n):
             gradient[row, i] = np.float32(below[i]) * per_target - levels[i]
     return gradient
@@ -98,17 +121,18 @@ def _huber_quantile_gradient(
     gradient = np.empty_like(predicted)
     below = np.empty(n, dtype=np.uint32)
     points = np.empty(n, dtype=predicted.dtype)
-    sums = np.zeros(m + 1)
+    ordered, sums = _padded(m), np.zeros(m + 1)
     ramp = np.empty((3, n))
     scale = 1 / (kappa * m * batch)
     for row in range(batch):
         for j in range(m):
+            ordered[j] = targets[row, j]
             sums[j + 1] = sums[j] + targets[row, j]
         for side in range(3):
             shift = (side - 1) * kappa
             for i in range(n):
                 points[i] = predicted[row, i] + shift
-            _count_below(targets[row], points, below)
+            _count_below(ordered, points, below)
             for i in range(n):
                 ramp[side, i] = below[i] * (predicted[row, i] + shift) - sums[below[i]]
         for i in range(n):

@@ -114,7 +114,7 @@ class ValueNetwork(BasePolicy):
 
     def best(self, states: States) -> tuple[np.ndarray, np.ndarray]:
         """The legal action that the rule picks for each state, and its outputs (batch, width)."""
-        if not self.skips_illegal or np.count_nonzero(states.masks) in (0, states.masks.size):
+        if not self._pays_to_skip(states.masks):
             outputs = self.outputs(states.observations)
             actions = best_legal(self.rank(outputs), states.masks)
             return actions, outputs[actions, np.arange(len(states))]
@@ -123,6 +123,9 @@ class ValueNetwork(BasePolicy):
         outputs = through_some_heads(hidden, actions, self._weight(), self._bias())
         picked = best_of_each(self.rank(outputs), rows, len(states))
         return actions[picked], outputs.take(picked, 0)
+
+    def _pays_to_skip(self, masks: np.ndarray) -> bool:
+        return self.skips_illegal and len(masks) > FEW_ROWS and 0 < np.count_nonzero(masks) < masks.size
 
     def _predict(self, observation: Any, deterministic: bool = True) -> torch.Tensor:
         return torch.from_numpy(self.greedy(self.traits.asked(observation.numpy())))

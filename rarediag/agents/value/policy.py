@@ -5,8 +5,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 from stable_baselines3.common.policies import BasePolicy
+from stable_baselines3.common.utils import get_parameters_by_name, polyak_update
 
 from rarediag.agents.repeats import StateCache
+from rarediag.agents.steps import View
 from rarediag.agents.traits import Traits
 from rarediag.agents.value.network import ValueNetwork
 
@@ -23,6 +25,8 @@ class ValuePolicy(BasePolicy):
         super().__init__(*args, **kwargs)
         self.target_cache = StateCache(self.networks[1].width)
         self._may_have_modes = self.networks[0].layers.may_have_modes
+        pairs = zip(*(network.parameters() for network in self.networks), strict=True)
+        self._paired_weights = [(View(online, (-1,)), View(target, (-1,))) for online, target in pairs]
         self.eval()
 
     def new_network(self, network_class: type[ValueNetwork]) -> Any:
@@ -45,6 +49,15 @@ class ValuePolicy(BasePolicy):
         """The learned returns in the environment's own units: (batch, actions, quantiles), with one for a mean."""
         network = self.networks[0]
         return network.as_returns(network.outputs(observations)).swapaxes(0, 1) * self.traits.reward_unit
+
+    def update_target(self, tau: float) -> None:
+        """Move the target network the share `tau` of the way to the online one."""
+        for online, target in self._paired_weights:
+            target()[:] = online() if tau == 1 else tau * online() + (1 - tau) * target()
+        if self._may_have_modes:  # batch norm's statistics are copied whole
+            fresh, kept = (get_parameters_by_name(network, ["running_"]) for network in self.networks)
+            polyak_update(fresh, kept, 1.0)
+        self.target_cache.clear()
 
     def set_training_mode(self, mode: bool) -> None:
         if self._may_have_modes:  # SB3 calls this at every step, and walking through the layers is slow
