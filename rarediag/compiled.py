@@ -17,14 +17,10 @@ _COMPILING = event.TimingListener()
 event.register("numba:compiler_lock", _COMPILING)
 
 
-def seconds_compiling() -> float:
-    """So far in this process. Loading machine code from the cache counts too."""
-    return _COMPILING.duration if _COMPILING.done else 0.0
-
-
 def working_clock() -> float:
     """Seconds on a clock that stands still while kernels compile or load, so that a first run is timed as the next."""
-    return time.perf_counter() - seconds_compiling()
+    compiling = _COMPILING.duration if _COMPILING.done else 0.0
+    return time.perf_counter() - compiling
 
 
 def kernel(function: Function, **options: Any) -> Function:

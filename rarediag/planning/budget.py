@@ -1,8 +1,6 @@
 """How long a planner may search."""
 
-import time
-
-from rarediag.compiled import seconds_compiling
+from rarediag.compiled import working_clock
 
 OPERATIONS_PER_SECOND = 2e8  # a cautious figure for a compiled loop
 
@@ -12,12 +10,12 @@ class Budget:
 
     def __init__(self, seconds: float, clock: bool = True) -> None:
         self._seconds, self._clock = seconds, clock
-        self._started = _now()
+        self._started = working_clock()
         self._operations = 0.0
 
     @property
     def left(self) -> float:
-        used = _now() - self._started if self._clock else self._operations / OPERATIONS_PER_SECOND
+        used = working_clock() - self._started if self._clock else self._operations / OPERATIONS_PER_SECOND
         return self._seconds - used
 
     def grant(self, operations: float) -> bool:
@@ -37,8 +35,3 @@ class Budget:
         seconds = share * max(self.left, 0)
         self._operations += seconds * OPERATIONS_PER_SECOND
         return Budget(seconds, self._clock)
-
-
-def _now() -> float:
-    """A clock that stands still while kernels compile, so that a first run searches as far as the next."""
-    return time.perf_counter() - seconds_compiling()

@@ -1,7 +1,6 @@
 """One training run, from its bound folder to its summary. It can stop at any moment, and goes on from a checkpoint."""
 
 import platform
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -10,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from rarediag.compiled import working_clock
 from rarediag.errors import DamagedFile, Stopped
 from rarediag.files import store
 from rarediag.files.arrays import read_arrays, write_arrays
@@ -22,7 +22,7 @@ from rarediag.runs.tasks.task import Task
 PACKAGES = ("rarediag", "torch", "stable-baselines3", "sb3-contrib", "gymnasium", "numpy", "numba", "hydra-core")
 WATCH_SECONDS = 0.1
 CHECKPOINT_SECONDS = 1.0
-CHECKPOINT_SHARE = 0.03  # of the time, which spaces large checkpoints further apart
+CHECKPOINT_SHARE = 0.01  # of the time, which spaces large checkpoints further apart
 
 # Told the steps done so far; answers whether to go on.
 Watcher = Callable[[int], bool]
@@ -52,7 +52,7 @@ class Training:
         for run in self.tasks:
             store.write_record(run / VERSIONS, versions)
         steps, curves = self.tasks[self.folder].settings.steps, self.curves[self.folder]
-        self._clock_started = self._next_watch = time.perf_counter()
+        self._clock_started = self._next_watch = working_clock()
         self._next_checkpoint = self._clock_started + CHECKPOINT_SECONDS
         with np.errstate(all="ignore"):  # measuring reports a divergence, once
             self.agent.learn_until(steps, self)
@@ -94,22 +94,22 @@ class Training:
                     self._measure()
 
     def pause(self) -> None:
-        if (now := time.perf_counter()) < self._next_watch:
+        if (now := working_clock()) < self._next_watch:
             return
         with self._clock_stopped():
             go_on = self._watch(self.agent.num_timesteps)
             if now >= self._next_checkpoint or not go_on:
                 write_arrays(self.folder / CHECKPOINT, self._snapshot())
-                self._next_checkpoint = now + max(CHECKPOINT_SECONDS, (time.perf_counter() - now) / CHECKPOINT_SHARE)
+                self._next_checkpoint = now + max(CHECKPOINT_SECONDS, (working_clock() - now) / CHECKPOINT_SHARE)
         self._next_watch = now + WATCH_SECONDS
         if not go_on:
             raise Stopped
 
     @contextmanager
     def _clock_stopped(self) -> Iterator[None]:
-        self.seconds += time.perf_counter() - self._clock_started
+        self.seconds += working_clock() - self._clock_started
         yield
-        self._clock_started = time.perf_counter()
+        self._clock_started = working_clock()
 
     def _measure(self) -> None:
         for run, curves in self.curves.items():

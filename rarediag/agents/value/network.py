@@ -125,7 +125,7 @@ class ValueNetwork(BasePolicy):
         return actions[picked], outputs.take(picked, 0)
 
     def _pays_to_skip(self, masks: np.ndarray) -> bool:
-        return self.skips_illegal and len(masks) > FEW_ROWS and 0 < np.count_nonzero(masks) < masks.size
+        return self.skips_illegal and len(masks) > FEW_ROWS and 0 < int(np.count_nonzero(masks)) < masks.size
 
     def _predict(self, observation: Any, deterministic: bool = True) -> torch.Tensor:
         return torch.from_numpy(self.greedy(self.traits.asked(observation.numpy())))
