@@ -21,8 +21,9 @@ def mean_loss(predicted: torch.Tensor, targets: torch.Tensor, huber: bool) -> to
 
 def mean_gradient(predicted: np.ndarray, targets: np.ndarray, huber: bool) -> np.ndarray:
     errors = predicted - targets
-    slopes = errors.clip(-1, 1) if huber else 2 * errors
-    return slopes / len(errors)
+    if huber:
+        return errors.clip(-1, 1) / len(errors)
+    return errors * (2 / len(errors))
 
 
 def quantile_loss(predicted: torch.Tensor, targets: torch.Tensor, kappa: float, levels: np.ndarray) -> torch.Tensor:
