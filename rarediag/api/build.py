@@ -15,8 +15,7 @@ from rarediag.knowledge.sources import builder_for
 from rarediag.model.files import stored_form
 from rarediag.model.phenotypes.scenario import PhenotypeScenario
 from rarediag.model.sets import members
-from rarediag.reports.blocks import Text
-from rarediag.reports.tables import Table
+from rarediag.reports.blocks import Table, Text
 
 
 class Versions(Result):

@@ -8,8 +8,8 @@ from rarediag.api.returned import Returned, Tables
 from rarediag.cohort.recovery import parameter_errors
 from rarediag.config.commands import EstimatorsSettings
 from rarediag.files import store
-from rarediag.reports.error_figure import error_figure
-from rarediag.reports.log_tables import error_table
+from rarediag.reports.logs.error_figure import error_figure
+from rarediag.reports.logs.log_tables import error_table
 
 
 class Estimated(Returned):

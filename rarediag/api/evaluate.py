@@ -14,8 +14,8 @@ from rarediag.evaluation.evaluate import evaluate as outcomes_of
 from rarediag.evaluation.objective import Objective
 from rarediag.model import Order
 from rarediag.planning.yardstick import Yardstick, baseline
-from rarediag.reports import tables, words
 from rarediag.reports.blocks import Block, Text
+from rarediag.reports.policies import tables, words
 from rarediag.runs.folder import Settings
 from rarediag.runs.integrity import finished_run
 
@@ -66,7 +66,7 @@ def _evaluate_policy(config: EvaluateSettings, run: Path | None, objective: Obje
             described_policy("The {}", scenario, policy, assessment, folder),
             tables.against_optimum(assessment, "this order" if isinstance(policy, Order) else "this policy"),
             Text([words.regret(assessment), *words.worth_of_news(assessment), *cautions]),
-            tables.disease_table(by_disease).about(assessment),
+            tables.about(tables.disease_table(by_disease), assessment),
             Text([words.who_gains(by_disease, assessment)]),
         ]
         columns = Tables(diseases=by_disease, diagnosed=tables.diagnosed_columns(shares))

@@ -10,8 +10,8 @@ from rarediag.knowledge.cases import NO_SIGN, UNREADABLE, Cases, Unused
 from rarediag.knowledge.replay import PLANNER, Replay, Replayed
 from rarediag.model.phenotypes.scenario import PhenotypeScenario
 from rarediag.planning.sampled import planner_for
-from rarediag.reports import replay_tables
 from rarediag.reports.blocks import Block, Notes, Text
+from rarediag.reports.patients import replay_tables
 
 MOST_NAMED = 10  # faulty files
 

@@ -23,7 +23,7 @@ from rarediag.files.yaml_file import Document, Name
 from rarediag.model import RuleScenario, load_scenario
 from rarediag.model.files import stored_form
 from rarediag.model.fitted import FittedScenario, Verdict
-from rarediag.reports import log_words
+from rarediag.reports.logs import log_words
 
 
 @takes(FitSettings)

@@ -7,8 +7,9 @@ from rarediag.cohort.results import Fit
 from rarediag.errors import UserError
 from rarediag.files import store
 from rarediag.model.files import NETWORK_FILE
-from rarediag.reports import log_tables, log_words, words
 from rarediag.reports.blocks import Block, Text
+from rarediag.reports.logs import log_tables, log_words
+from rarediag.reports.policies import words
 
 PAGE = "report.html"
 
@@ -31,7 +32,7 @@ def publish_fit(source: Path, folder: Path) -> Fitted:
 
 
 def published(fit: Fit, folder: Path) -> Fitted:
-    from rarediag.reports.log_page import fit_page
+    from rarediag.reports.logs.log_page import fit_page
 
     store.write(folder / PAGE, fit_page(fit))
     tables = Tables(openings=rows_of(fit.openings), steps=rows_of(fit.log.steps), pathways=rows_of(fit.pathways))

@@ -37,8 +37,8 @@ def complete(folder: Path, watch: Callable[[int], bool], tensorboard: bool, comp
 
 
 def draw_curves(folder: Path, curves: Any, summary: dict[str, Any], into: Path | None = None) -> None:
-    from rarediag.reports.curve_figures import run_curves
-    from rarediag.reports.tables import subject
+    from rarediag.reports.policies.tables import subject
+    from rarediag.reports.runs.curve_figures import run_curves
 
     settings = Settings.read(folder)
     title = f"{settings.label} on {subject(settings.env_label, summary)}, seed {settings.seed}"

@@ -7,8 +7,8 @@ from rarediag.evaluation.outline import outline
 from rarediag.files import store
 from rarediag.model import Policy, Scenario
 from rarediag.model.patients import has_news
-from rarediag.reports import tree
 from rarediag.reports.blocks import Text, Tree
+from rarediag.reports.policies import tree
 
 TREE_PAGE = "tree.html"
 

@@ -19,9 +19,9 @@ from rarediag.model.fitted import FittedScenario
 from rarediag.model.translation import Translated
 from rarediag.planning.advice import Case, Option, better_option, options_under, planned_options
 from rarediag.planning.budget import Budget
-from rarediag.reports import words
-from rarediag.reports.advice_tables import likely_table, next_table
 from rarediag.reports.blocks import Text
+from rarediag.reports.patients.advice_tables import likely_table, next_table
+from rarediag.reports.policies import words
 from rarediag.runs.folder import Settings
 
 
@@ -117,7 +117,7 @@ def _referral(case: Case, option: Option, objective: Objective, opinion: Opinion
 def _write(config: RecommendSettings, advice: Advice, ranking: _Ranking) -> Path:
     with store.new_folder(config.out, "recommend") as folder:
         if config.figure:
-            from rarediag.reports.outcome_figures import distributions_figure
+            from rarediag.reports.policies.outcome_figures import distributions_figure
 
             panels = {
                 row.specialist: (each.remaining, None if ranking.learned is None else ranking.learned[each.order[0]])

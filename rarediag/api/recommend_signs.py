@@ -15,8 +15,9 @@ from rarediag.model.phenotypes.patient import OnePatient
 from rarediag.model.phenotypes.scenario import PhenotypeScenario
 from rarediag.model.translation import Translated
 from rarediag.planning import shortlist
-from rarediag.reports import shortlist_tables, words
 from rarediag.reports.blocks import Block, Notes, Text
+from rarediag.reports.patients import shortlist_tables
+from rarediag.reports.policies import words
 from rarediag.runs.folder import Settings
 
 _NO_RISK = "On this scenario alpha= and cvar= do not change the planner's ranking."
@@ -99,7 +100,7 @@ def _write(config: RecommendSettings, advice: Advice, prospects: Prospects, opti
     )
     with store.new_folder(config.out, "recommend") as folder:
         if config.figure and options:
-            from rarediag.reports.outcome_figures import distributions_figure
+            from rarediag.reports.policies.outcome_figures import distributions_figure
 
             panels = {option.referral.specialist: (option.remaining, None) for option in options}
             store.write(folder / "distributions.png", distributions_figure("Simulated patients like this one", panels))

@@ -13,7 +13,7 @@ from rarediag.api.returned import Returned, Tables
 from rarediag.config.reporting import ReportSettings
 from rarediag.errors import UserError
 from rarediag.files import store
-from rarediag.reports.guest import write_as_guest
+from rarediag.reports.runs.guest import write_as_guest
 from rarediag.runs.finding import is_run, is_sweep
 from rarediag.runs.integrity import finished_run
 
@@ -50,7 +50,7 @@ def report(config: ReportSettings) -> Report | Fitted:
     if len(sources) == 1 and is_run(sources[0]):
         finished_run(sources[0])
 
-    from rarediag.reports.choices import chosen
+    from rarediag.reports.runs.choices import chosen
     from rarediag.runs.results import read_results
 
     results, picked = chosen(read_results(*sources), _listed(config.curves), config.labels or {})
@@ -68,8 +68,8 @@ def publish(source: Path, folder: Path) -> Report:
 def _published(results: "Results", source: Path, folder: Path, picked: Sequence[str], config: ReportSettings) -> Report:
     """Every file is made before any is written, so a failure leaves an earlier report whole."""
     from rarediag.reports.drawing import Paper
-    from rarediag.reports.page import described, report_files
-    from rarediag.reports.results_files import result_tables
+    from rarediag.reports.runs.page import described, report_files
+    from rarediag.reports.runs.results_files import result_tables
 
     tables = {f"{name}.csv": text for name, text in result_tables(results).items()}
     files = tables | report_files(results, picked, Paper(config.figures, config.inches) if config.figures else None)

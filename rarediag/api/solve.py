@@ -19,8 +19,8 @@ from rarediag.model.benchmarks import BENCHMARKS
 from rarediag.planning.budget import Budget
 from rarediag.planning.plan import Frontier, Plan, improved
 from rarediag.planning.yardstick import Yardstick
-from rarediag.reports import tables, words
 from rarediag.reports.blocks import Block, Text
+from rarediag.reports.policies import tables, words
 
 SIDE_SHARE = 0.1  # of `seconds`, for each search but the one asked for
 
@@ -97,7 +97,7 @@ def _shown(yardstick: Yardstick, plan: Plan, objective: Objective) -> dict[str, 
 
 
 def _draw(folder: Path, subject: str, frontier: Frontier, policies: dict[str, Outcomes]) -> None:
-    from rarediag.reports.outcome_figures import diagnosed_figure, frontier_figure
+    from rarediag.reports.policies.outcome_figures import diagnosed_figure, frontier_figure
 
     marks = {name: [(outcomes.cost.mean, outcomes.cost.variance)] for name, outcomes in policies.items()}
     shares = {name: outcomes.by_consultation for name, outcomes in policies.items()}
@@ -120,5 +120,5 @@ def _described(solution: Solution, frontier: dict[str, list[Any]], env: str) -> 
     return [
         tables.comparison(solution, "the plan", free),
         Text([words.proof(solution), *words.worth_of_news(solution), *words.cautions(solution, env)]),
-        tables.frontier_table(frontier, solution).about(solution),
+        tables.about(tables.frontier_table(frontier, solution), solution),
     ]

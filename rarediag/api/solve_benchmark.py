@@ -11,8 +11,7 @@ from rarediag.evaluation.assessment import Result
 from rarediag.files import store
 from rarediag.model.benchmarks import BENCHMARKS
 from rarediag.planning.dynamic_programming import DISCOUNT, policy_iteration, score_moments, value_iteration
-from rarediag.reports.blocks import Block
-from rarediag.reports.tables import Table
+from rarediag.reports.blocks import Block, Table
 
 
 class ExactReward(Result):

@@ -10,9 +10,9 @@ from rarediag.api.policies import described_policy
 from rarediag.api.returned import Returned, Tables
 from rarediag.evaluation.assessment import Assessment, Result, optional
 from rarediag.files import store
-from rarediag.reports import tables, words
 from rarediag.reports.blocks import Block, Text, Tree
-from rarediag.reports.reward_table import GAVE_UP
+from rarediag.reports.policies import tables, words
+from rarediag.reports.policies.reward_table import GAVE_UP
 from rarediag.runs.finished import Moments, Reached
 from rarediag.runs.folder import CURVES, PROGRESS, Settings
 

@@ -13,9 +13,8 @@ from rich.table import Column
 from rich.table import Table as RichTable
 
 from rarediag.errors import silence
-from rarediag.reports import tree
-from rarediag.reports.blocks import Block, Notes, Text, Tree
-from rarediag.reports.tables import Table
+from rarediag.reports.blocks import Block, Notes, Table, Text, Tree
+from rarediag.reports.policies import tree
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -1,1 +1,4 @@
-"""Tables, figures and the HTML page. Reads results and computes none."""
+"""Results as tables, sentences, figures and pages. Nothing here computes a result.
+
+Each subpackage shows one subject. The modules beside this one hold what they share, and the tables of `tune`.
+"""

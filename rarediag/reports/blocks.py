@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rarediag.evaluation.outline import Branch
-from rarediag.reports.tables import Table
+
+
+class Table(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+    prose: Sequence[int] = ()  # the columns, after the first, that hold words and not numbers
 
 
 class Text(NamedTuple):

@@ -1,4 +1,4 @@
-"""HTML pages from the templates beside this file. All text is escaped."""
+"""HTML pages from the files in templates/. All text is escaped."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,17 +6,18 @@ from typing import Any
 
 import jinja2
 
-from rarediag.reports import tables, tree, words
 from rarediag.reports.blocks import Block, Notes, Table, Tree
+from rarediag.reports.numbers import percent
+from rarediag.reports.policies import tables, tree, words
 
 _TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("rarediag.reports", ""),
+    loader=jinja2.PackageLoader("rarediag.reports", "templates"),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals |= {"tables": tables, "tree": tree, "words": words}
+_TEMPLATES.globals |= {"percent": percent, "tables": tables, "tree": tree, "words": words}
 _TEMPLATES.tests["instance"] = isinstance
 
 

@@ -1,8 +1,8 @@
 """What `tune` found, for people."""
 
 from rarediag.nested import typed
-from rarediag.reports.blocks import Block, Text
-from rarediag.reports.tables import Table, number
+from rarediag.reports.blocks import Block, Table, Text
+from rarediag.reports.numbers import number
 from rarediag.tuning.confirmation import Confirmation, Side
 
 

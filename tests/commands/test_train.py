@@ -12,7 +12,7 @@ import yaml
 from rarediag.commands import terminal
 from rarediag.files import store
 from rarediag.model import load_scenario
-from rarediag.reports.tables import Table
+from rarediag.reports.blocks import Table
 from rarediag.runs.loading import load_agent
 from tests import truth
 

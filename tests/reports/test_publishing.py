@@ -11,10 +11,10 @@ import pytest
 from matplotlib.colors import to_hex
 from PIL import Image
 
+from rarediag.reports.blocks import Table
 from rarediag.reports.drawing import Paper, looks_of
-from rarediag.reports.figures import Figures
-from rarediag.reports.latex import escaped, latex_tables
-from rarediag.reports.tables import Table
+from rarediag.reports.runs.figures import Figures
+from rarediag.reports.runs.latex import escaped, latex_tables
 from rarediag.runs.results import read_results
 
 ODD = r"_a $x^2$ & 5% #1 {b} ~ \emph <|> --α"

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from rarediag.cohort.results import Curve, Fit, Pathway
-from rarediag.reports import log_tables, log_words
+from rarediag.reports.blocks import Table
 from rarediag.reports.drawing import BLUE, VERMILION, sheet, shortened
-from rarediag.reports.tables import Table
+from rarediag.reports.logs import log_tables, log_words
 from rarediag.reports.templating import render
 
 _AXES = {"specialists": "distinct specialists seen", "days": "days since the first visit"}

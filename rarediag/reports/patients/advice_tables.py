@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from rarediag.evaluation.assessment import Advice, LikelyDisease, Referral
-from rarediag.reports.tables import Table, mean_of, number, percent
+from rarediag.reports.blocks import Table
+from rarediag.reports.numbers import mean_of, number, percent
 
 
 def next_table(advice: Advice) -> Table:

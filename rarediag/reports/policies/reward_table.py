@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from rarediag.evaluation.rewards import PERCENTILES
-from rarediag.reports.tables import Table, number
+from rarediag.reports.blocks import Table
+from rarediag.reports.numbers import number
 
 GAVE_UP = (
     "Warning: the agent seems to have given up. Its episodes are as bad as the worst of random play, though it did"

@@ -8,8 +8,8 @@ import numpy as np
 
 from rarediag.evaluation.assessment import Assessment, Solution
 from rarediag.model import RuleScenario, Scenario
-from rarediag.reports import log_words
-from rarediag.reports.tables import number, percent
+from rarediag.reports.logs import log_words
+from rarediag.reports.numbers import number, percent
 
 NOT_ADVICE = "This is a research model, not medical advice."
 

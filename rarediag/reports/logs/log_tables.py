@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rarediag.reports.log_words import UNITS, span
-from rarediag.reports.tables import Table, amount, number
+from rarediag.reports.blocks import Table
+from rarediag.reports.logs.log_words import UNITS, span
+from rarediag.reports.numbers import amount, number
 
 if TYPE_CHECKING:
     from rarediag.cohort.results import Fit, Subgroups

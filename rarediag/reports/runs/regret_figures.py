@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from rarediag.reports.curve_figures import fit_lengths, steps_axis
 from rarediag.reports.drawing import GREY, Look, Paper, sheet
+from rarediag.reports.runs.curve_figures import fit_lengths, steps_axis
 from rarediag.runs.aggregates import Comparison
 from rarediag.runs.study import Group
 from rarediag.stats import Estimate

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from rarediag.evaluation.assessment import Assessment
 from rarediag.model.held_out import OUTDATED
-from rarediag.reports.tables import amount, percent
+from rarediag.reports.numbers import amount, percent
 
 if TYPE_CHECKING:
     from rarediag.cohort.results import Fit, Interval, Judgement

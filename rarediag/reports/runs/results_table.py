@@ -2,7 +2,8 @@
 
 import math
 
-from rarediag.reports.tables import Table, number, percent
+from rarediag.reports.blocks import Table
+from rarediag.reports.numbers import number, percent
 from rarediag.runs.aggregates import Comparison
 from rarediag.runs.study import Standing, Study
 from rarediag.stats import FEWEST_FOR_BOOTSTRAP, Estimate

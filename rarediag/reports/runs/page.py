@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rarediag.evaluation.log_evidence import verdict_of
-from rarediag.reports import results_words, words
 from rarediag.reports.blocks import Block, Text
 from rarediag.reports.drawing import Paper
-from rarediag.reports.figures import Figures, Plot, suffix
-from rarediag.reports.latex import latex_tables
-from rarediag.reports.results_table import comparison_table, results_table
+from rarediag.reports.policies import words
+from rarediag.reports.runs import results_words
+from rarediag.reports.runs.figures import Figures, Plot, suffix
+from rarediag.reports.runs.latex import latex_tables
+from rarediag.reports.runs.results_table import comparison_table, results_table
 from rarediag.reports.templating import render
 from rarediag.runs.results import Results
 

@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from rarediag.reports import tables
-from rarediag.reports.curve_figures import group_curves
 from rarediag.reports.drawing import Look, Paper, looks_of
-from rarediag.reports.outcome_figures import diagnosed_figure, frontier_figure
-from rarediag.reports.regret_figures import aggregate_figure, profile_figure, regret_by_seconds, regret_by_steps
+from rarediag.reports.policies import tables
+from rarediag.reports.policies.outcome_figures import diagnosed_figure, frontier_figure
+from rarediag.reports.runs.curve_figures import group_curves
+from rarediag.reports.runs.regret_figures import aggregate_figure, profile_figure, regret_by_seconds, regret_by_steps
 from rarediag.runs.aggregates import Comparison
 from rarediag.runs.results import Results
 from rarediag.runs.study import Group, Study

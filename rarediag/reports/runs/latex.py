@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from rarediag.reports.tables import Table
+from rarediag.reports.blocks import Table
 
 _PREFACE = r"""% Needs \usepackage{booktabs}. To include it: \input{results}
 % A character of another script needs XeLaTeX or LuaLaTeX, and a font that has it. Else its code is shown.

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from rarediag.evaluation.assessment import Advice, LikelyDisease, Prospects
-from rarediag.reports.tables import Table, percent
+from rarediag.reports.blocks import Table
+from rarediag.reports.numbers import percent
 
 SPECIALISTS_SHOWN = 5
 

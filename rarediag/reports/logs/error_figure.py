@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from rarediag.reports.drawing import GREY, MARKERS, line_styles, sheet
-from rarediag.reports.log_tables import mean_errors
+from rarediag.reports.logs.log_tables import mean_errors
 
 
 def error_figure(title: str, columns: Mapping[str, np.ndarray]) -> bytes:

@@ -1,59 +1,27 @@
-"""Tables for people, as text cells that the terminal and the page both show."""
+"""The tables of one policy: against its rivals, by disease, and along the frontier."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from rarediag.evaluation.assessment import Assessment, Baseline, Cost, Optimum, Solution
+from rarediag.reports.blocks import Table
+from rarediag.reports.numbers import mean_of, number, percent
 
 MOST_ROWS = 25
 _IN_SAMPLE = " (the network's own figures)"
 
 
-class Table(NamedTuple):
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    note: str = ""
-    prose: Sequence[int] = ()  # the columns, after the first, that hold words and not numbers
-
-    def about(self, summary: Assessment) -> "Table":
-        """A table of the scenario's own figures, which must say so if that scenario was fitted."""
-        return self._replace(title=self.title + _IN_SAMPLE) if summary.log else self
+def about(table: Table, summary: Assessment) -> Table:
+    """A table of the scenario's own figures, whose title must say so if that scenario was fitted."""
+    return table._replace(title=table.title + _IN_SAMPLE) if summary.log else table
 
 
 def subject(env: str, summary: Mapping[str, Any]) -> str:
     """The scenario's name, for the title of a figure."""
     return Path(env).name + (_IN_SAMPLE if "log" in summary else "")
-
-
-def number(value: float | None) -> str:
-    """Four figures or so, at any scale of costs."""
-    if value is None or math.isnan(value):
-        return "–"
-    size = abs(value)
-    if size >= 1e9 or 0 < size < 0.01:
-        return f"{value:.3g}"
-    return f"{value:,.{0 if size >= 1000 else 1 if size >= 100 else 2 if size >= 10 else 3}f}"
-
-
-def amount(value: float) -> str:
-    """An estimate or a limit of its interval, to no more figures than a log can bear."""
-    size = abs(value)
-    return f"{value:,.{0 if size >= 100 or not size else 1 if size >= 10 else 2 if size >= 0.01 else 4}f}"
-
-
-def percent(share: float) -> str:
-    if 1e-6 <= share < 5e-4:  # one rare disease among thousands
-        return f"{100 * share:.2g}%"
-    return "–" if math.isnan(share) else f"{round(100 * share, 1) + 0:.1f}%"
-
-
-def mean_of(cost: Cost) -> str:
-    return number(cost.mean) if cost.error is None else f"{number(cost.mean)} ± {cost.error:.2g}"
 
 
 def comparison(summary: Assessment, label: str, others: Mapping[str, Baseline | Optimum]) -> Table:
@@ -83,7 +51,7 @@ def comparison(summary: Assessment, label: str, others: Mapping[str, Baseline | 
     table = Table(
         "Total cost until diagnosis", header, rows, "" if is_exact else "± is the standard error of the mean."
     )
-    return table.about(summary) if summary.verdict else table
+    return about(table, summary) if summary.verdict else table
 
 
 def against_optimum(summary: Assessment, label: str) -> Table:

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from rarediag.knowledge.replay import PLANNER, Estimate, Group, Replayed
-from rarediag.reports.tables import Table, percent
+from rarediag.reports.blocks import Table
+from rarediag.reports.numbers import percent
 
 CITED = (
     "A case is cited if its disease's annotations were made from its own paper. Only the uncited ones are a test. "

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rarediag.evaluation.outline import Branch
 from rarediag.model import Scenario
-from rarediag.reports.tables import number, percent
+from rarediag.reports.numbers import number, percent
 
 LEVELS = 4  # referrals shown in the terminal, and unfolded at first on a page
 SMALLEST_PRINTED = 0.03  # share of patients

@@ -1,0 +1,1 @@
+"""A patient log, and what was fitted to it."""

@@ -1,0 +1,1 @@
+"""Real patients: the advice for one, and the replay of published cases."""

@@ -1,0 +1,1 @@
+"""One policy on one scenario, as `train`, `solve` and `evaluate` show it."""

@@ -1,0 +1,1 @@
+"""Training runs: their learning curves, and the report that compares them."""
