@@ -1,75 +1,65 @@
-"""The thesis's four algorithms after equal tuning: the same trials, steps and seeds for each. See docs/thesis.md."""
+"""The thesis's four algorithms after equal tuning: the same searches, trials, steps and seeds for each.
+
+Two searches can find winners that differ by more than the algorithms do. So each algorithm gets several, and the
+intervals are over those.
+"""
 
 import tempfile
 from collections.abc import Iterator
-from typing import Any
+from itertools import product
 
 import numpy as np
 from common import run_parts, table
+from joblib import Parallel, delayed
 
 import rarediag
 from rarediag.tuning.confirmation import Confirmation, interval
 
 ALGORITHMS = "qrdqn", "ppo", "dqn", "a2c"  # in the thesis's order
-TRIALS = 30
-# Wider than the default spaces, at more computing for each step. A2C has no such key: it learns from a rollout once.
-MORE_UPDATES = {
-    "qrdqn": {"gradient_steps": [1, 2, 4, 8]},
-    "dqn": {"gradient_steps": [1, 2, 4, 8]},
-    "ppo": {"n_epochs": [2, 4, 8, 16]},
-}
+SEARCHES, TRIALS, FRESH_SEEDS = 5, 20, 8
 
 
-def tuned(algo: str, env: str, steps: int, space: dict[str, Any]) -> Confirmation:
+def tuned(algo: str, steps: int, seed: int) -> Confirmation:
     with tempfile.TemporaryDirectory() as out:
-        found = rarediag.tune(algo=algo, env=env, steps=steps, trials=TRIALS, space=space, out=out)
+        found = rarediag.tune(algo=algo, steps=steps, seed=seed, trials=TRIALS, confirm=FRESH_SEEDS, workers=1, out=out)
     assert found.exact and found.optimum.proven and not found.best.failed + found.default.failed
-    return found
+    return Confirmation(**found.record())
 
 
-def regrets(found: Confirmation) -> np.ndarray:
-    """Of the winner, by fresh seed, in percent."""
-    return 100 * (np.array(found.best.scores) / found.optimum.score - 1).round(9)
-
-
-def rows(found: dict[str, Confirmation]) -> Iterator[list[str]]:
-    by_seed = {algo: regrets(each) for algo, each in found.items()}
-    ranked = sorted(found, key=lambda algo: by_seed[algo].mean())
+def rows(searches: dict[str, list[Confirmation]]) -> Iterator[list[str]]:
+    regrets = {algo: np.array([100 * each.best.regret for each in found]) for algo, found in searches.items()}
+    ranked = sorted(searches, key=lambda algo: regrets[algo].mean())
     for algo in ranked:
-        own, each = interval(by_seed[algo]), found[algo]
-        leads = {other: interval(by_seed[other] - by_seed[algo]) for other in ranked}
+        own, found = interval(regrets[algo]), searches[algo]
+        leads = {other: interval(regrets[other] - regrets[algo]) for other in ranked}
         beaten = [f"`{other}` ({lead.low:.1f} to {lead.high:.1f})" for other, lead in leads.items() if lead.low > 0]
         yield [
             f"`{algo}`",
-            f"{each.default.regret:.1%}",
+            f"{np.mean([each.default.regret for each in found]):.1%}",
             f"{own.estimate:.1f}% ({max(own.low, 0):.1f} to {own.high:.1f})",
-            f"{each.best.at_optimum}/{len(each.seeds)}",
-            f"{each.best.steps_to_optimum:,.0f}" if each.best.steps_to_optimum else "",
+            f"{sum(each.best.at_optimum for each in found)}/{SEARCHES * FRESH_SEEDS}",
             ", ".join(beaten),
         ]
 
 
-def compare(env: str, steps: int, spaces: dict[str, dict[str, Any]] | None = None) -> None:
-    found = {algo: tuned(algo, env, steps, (spaces or {}).get(algo, {})) for algo in ALGORITHMS}
-    header = ["", "Regret, defaults", "Regret, tuned", "Seeds at the optimum", "Median steps to it", "Beats, by points"]
-    table(f"{env}, {steps:,} steps{', with more updates' if spaces else ''}", header, rows(found))
+def compare(steps: int) -> None:
+    found = iter(
+        Parallel(n_jobs=-1, batch_size=1)(
+            delayed(tuned)(algo, steps, seed) for algo, seed in product(ALGORITHMS, range(SEARCHES))
+        )
+    )
+    searches = {algo: [next(found) for _ in range(SEARCHES)] for algo in ALGORITHMS}
+    header = ["Algorithm", "Regret, defaults", "Regret, tuned", "Tuned runs at the optimum", "Shown to beat, by points"]
+    table(f"doctors10, {steps:,} steps", header, rows(searches))
 
 
 def short() -> None:
-    compare("doctors10", 4096)
+    compare(4096)
 
 
 def long() -> None:
-    compare("doctors10", 16_384)
-
-
-def signs() -> None:
-    compare("signs10", 16_384)
-
-
-def updates() -> None:
-    compare("doctors10", 4096, MORE_UPDATES)
+    compare(12_288)
 
 
 if __name__ == "__main__":
-    run_parts(short, long, signs, updates)
+    run_parts(short, long)
