@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from rarediag.agents.global_state import undisturbed
 from rarediag.api.returned import Returned, Tables, folder_if, save
 from rarediag.config.commands import EvaluateSettings
 from rarediag.errors import UserError
@@ -54,8 +53,7 @@ class EvaluatedEpisodes(Returned):
 
 
 def evaluate_episodes(config: EvaluateSettings, run: Path, objective: Objective, writes: bool) -> EvaluatedEpisodes:
-    with undisturbed():
-        agent, own = load_run(run, objective, config.trust)
+    agent, own = load_run(run, objective, config.trust)
     task = _changed(own, config)
     samples = config.stochastic and hasattr(agent.policy, "probabilities")
     with folder_if(writes, config.out, "evaluate") as folder:

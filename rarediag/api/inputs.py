@@ -73,11 +73,9 @@ def agent_of(
     run: Path, scenario: Scenario, samples: bool = False, objective: Objective | None = None
 ) -> tuple["AgentPolicy", Scenario]:
     """The policy of `run` and its own scenario, whose specialists and signs `scenario` must have."""
-    from rarediag.agents.global_state import undisturbed
     from rarediag.runs.loading import load_policy
 
-    with undisturbed():
-        policy, own = load_policy(run, samples, objective)
+    policy, own = load_policy(run, samples, objective)
     full_order(scenario, list(own.specialists), "the run's policy")
     if not own.has_hazards:  # its features name no sign and no disease, so any scenario of that kind gives them
         if scenario.has_hazards or scenario.specialists != own.specialists:

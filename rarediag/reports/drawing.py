@@ -4,6 +4,7 @@ import colorsys
 import io
 import re
 import textwrap
+import threading
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -56,6 +57,7 @@ _PAPER_STYLE: Any = {
 }
 _UNDATED: dict[str, Any] = {"png": {"Software": None}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _DPI, _PAPER_DPI = 130, 400
+_ONE_AT_A_TIME = threading.RLock()  # matplotlib's settings are the whole process's
 _LINE = 0.21  # inches that a row of the legend takes on a screen
 _PAPER_STROKE = 0.65  # of a screen's lines and markers
 _NARROWEST_PANEL = 2.2  # inches
@@ -154,7 +156,7 @@ def sheet(
     title: str, columns: int = 1, rows: int = 1, size: tuple[float, float] = (7.5, 4.4), paper: Paper | None = None
 ) -> Iterator[Sheet]:
     """Draw on the panels inside the block, and read `image` after it. `size` is a panel's on a screen."""
-    with matplotlib.rc_context(_STYLE | (_PAPER_STYLE if paper else {})), warnings.catch_warnings():
+    with _ONE_AT_A_TIME, matplotlib.rc_context(_STYLE | (_PAPER_STYLE if paper else {})), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
         drawing = PaperSheet(title, columns * rows, size, paper) if paper else Sheet(title, columns, rows, size)
         yield drawing

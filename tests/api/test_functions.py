@@ -155,7 +155,7 @@ def test_threads_agree_and_the_callers_state_stays():
     before = state()
     try:
         with ThreadPoolExecutor(3) as pool:
-            first, *others = pool.map(work, ["drawn", None, None])
+            first, *others = pool.map(work, "abc")
             advice = pool.submit(api.recommend, run=STORED / "format1/ppo").result()
         assert state() == before
     finally:

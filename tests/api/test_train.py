@@ -34,8 +34,11 @@ def test_a_runs_attributes_are_its_summary(rarediag, summary, capsys, keys):
 
 
 def test_python_and_the_command_give_one_result(rarediag):
+    def train(seed):
+        return api.train(algo={"name": "ppo", "net_arch": [8]}, seed=seed, **SHORT)
+
     with ThreadPoolExecutor() as pool:
-        run = pool.submit(api.train, algo={"name": "ppo", "net_arch": [8]}, seed=np.int64(3), **SHORT).result()
+        run, _ = pool.map(train, np.array([3, 4]))
     rarediag("train algo=ppo algo.net_arch=[8] seed=3 steps=2048 evaluation.points=4 out=run")
     assert (run.folder / "curves.csv").read_bytes() == Path("run/curves.csv").read_bytes()
     assert api.train(init=run).earlier_steps == 2048
