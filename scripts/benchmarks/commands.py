@@ -1,8 +1,6 @@
 """Every command as a user calls it, start-up included, on small and large inputs; and the planner alone."""
 
 import json
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -51,8 +49,15 @@ def commands() -> None:
         "simulate env=large.yaml patients=40000 dropout=0.08 out=big",
         "fit log=big/visits.csv",
         "estimators",
+        "train init=run steps=20000",
+        "train -m algo=sarsa env=doctors5 steps=2000 seed=range(200) out=many",
+        "report run=many figures=pdf",
+        "tune algo=dqn steps=20000 trials=40",
     ]
     calls = [
+        "train(alpha=0.5)",
+        "report(run='many')",
+        "tune(algo='sarsa', env='doctors5', steps=2000, trials=12)",
         "solve()",
         "solve(env='signs10')",
         "solve(env='once20.yaml')",
@@ -161,31 +166,6 @@ def algorithms() -> None:
         table("Each algorithm's whole command", header, map(row, names))
 
 
-def overhead() -> None:
-    """The share of the default run that goes to evaluation, checkpoints and the figure, its imports included."""
-    script = """
-import time, rarediag.cli, rarediag.api.job as job, rarediag.runs.training as training
-def timed(owner, name):
-    def wrapper(*arguments, function=getattr(owner, name)):
-        started = time.perf_counter()
-        result = function(*arguments)
-        spent[name] = spent.get(name, 0) + time.perf_counter() - started
-        return result
-    setattr(owner, name, wrapper)
-spent = {}
-timed(training.Training, "run"), timed(job, "draw_curves")
-rarediag.cli.main(["train", "out=run"])
-print(sum(spent.values()))
-"""
-    with tempfile.TemporaryDirectory() as folder:
-        started = time.perf_counter()
-        printed = subprocess.run([sys.executable, "-c", script], cwd=folder, capture_output=True, check=True).stdout
-        share = (float(printed.split()[-1]) - summary_of(folder, "run")["train_seconds"]) / (
-            time.perf_counter() - started
-        )
-    print(f"\nEvaluation, checkpoints and the figure take {share:.0%} of the default run")
-
-
 def sweep() -> None:
     """The two take turns, three times, since a shared machine's speed drifts within minutes."""
 
@@ -231,4 +211,4 @@ def planner() -> None:
     print(f"\ndoctors10: {ours[0]:.6f} in {1000 * ours[1]:.1f} ms; enumeration {brute[0]:.6f} in {brute[1]:.1f} s")
 
 
-run_parts(commands, trees, large, algorithms, overhead, sweep, planner)
+run_parts(commands, trees, large, algorithms, sweep, planner)
