@@ -8,7 +8,6 @@ import numpy as np
 from rarediag.api.keywords import takes
 from rarediag.api.returned import Returned, Tables, save
 from rarediag.config.commands import BuildSettings
-from rarediag.evaluation.assessment import Result
 from rarediag.files import store
 from rarediag.knowledge.builder import Builder
 from rarediag.knowledge.sources import builder_for
@@ -16,6 +15,7 @@ from rarediag.model.files import stored_form
 from rarediag.model.phenotypes.scenario import PhenotypeScenario
 from rarediag.model.sets import members
 from rarediag.reports.blocks import Table, Text
+from rarediag.result import Result
 
 
 class Versions(Result):

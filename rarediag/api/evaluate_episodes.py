@@ -8,11 +8,11 @@ from rarediag.api.returned import Returned, Tables, folder_if, save
 from rarediag.config.commands import EvaluateSettings
 from rarediag.errors import UserError
 from rarediag.evaluation import rewards
-from rarediag.evaluation.assessment import Result, optional
 from rarediag.evaluation.objective import Objective
 from rarediag.reports.blocks import Block, Text
 from rarediag.reports.numbers import number
 from rarediag.reports.policies.reward_table import GAVE_UP, reward_table
+from rarediag.result import Result, optional
 from rarediag.runs.folder import Settings
 from rarediag.runs.integrity import read_summary
 from rarediag.runs.loading import load_run

@@ -9,7 +9,7 @@ from rarediag.api.returned import save
 from rarediag.cohort.bif import bif_text, fits_bif
 from rarediag.cohort.long import Reading, SecondFile, column_names, read_long
 from rarediag.cohort.network import Estimator
-from rarediag.cohort.observation import Question, Source, observe
+from rarediag.cohort.observation import LogFile, Question, observe
 from rarediag.cohort.results import Fit
 from rarediag.cohort.selection import Selection
 from rarediag.cohort.simulation import LOG_FILE
@@ -62,7 +62,7 @@ def _log_file(given: str) -> Path:
     return path / LOG_FILE if (path / LOG_FILE).is_file() else path
 
 
-def _read(log: Path, config: FitSettings) -> Source:
+def _read(log: Path, config: FitSettings) -> LogFile:
     columns = config.columns.plain()
     sheet = Sheet(log, [*column_names(columns), *FIRST_COLUMNS])
     if is_wide(sheet):
@@ -71,7 +71,7 @@ def _read(log: Path, config: FitSettings) -> Source:
         if columns["cost"] or config.minimise == "days":
             raise UserError("days and money need a log with a row for each visit, and this one is a table of pathways")
         steps = [name for name in sheet.header if re.fullmatch(r"(?i)\s*(doctor|diagnosed)\d+\s*", name)]
-        return Source(read_wide(sheet, columns["disease"]), sheet, [*column_names(columns), *steps])
+        return LogFile(read_wide(sheet, columns["disease"]), sheet, [*column_names(columns), *steps])
     own = {key: name or columns[key] for key, name in config.diagnosis_columns.plain().items()}
     if config.diagnoses and columns["disease"] and not sheet.has(columns["disease"]):
         columns = columns | {"disease": None}  # it names a column of the second file
@@ -81,7 +81,7 @@ def _read(log: Path, config: FitSettings) -> Source:
         raise UserError("diagnosis_columns.visit= needs columns.visit=, the log's own column of visit ids")
     reading = Reading(config.dates, config.undated, config.accept)
     second = SecondFile(config.diagnoses, own) if config.diagnoses else None
-    return Source(read_long(sheet, columns, reading, second), sheet, column_names(columns))
+    return LogFile(read_long(sheet, columns, reading, second), sheet, column_names(columns))
 
 
 def _estimator(config: FitSettings) -> Estimator:

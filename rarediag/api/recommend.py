@@ -10,10 +10,11 @@ from rarediag.api.keywords import takes
 from rarediag.api.recommended import Recommended
 from rarediag.config.commands import RecommendSettings
 from rarediag.errors import UserError
-from rarediag.evaluation.assessment import Advice, Cost, LikelyDisease, Opinion, Referral
+from rarediag.evaluation.assessment import Cost
 from rarediag.evaluation.evaluate import WORK
 from rarediag.evaluation.log_evidence import SUPPORTED, held_out_cost, planned_next, support, verdict_of
 from rarediag.evaluation.objective import MEAN, Objective
+from rarediag.evaluation.recommendation import Advice, LikelyDisease, Opinion, Referral
 from rarediag.files import store
 from rarediag.model.fitted import FittedScenario
 from rarediag.model.translation import Translated

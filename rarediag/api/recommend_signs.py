@@ -6,8 +6,8 @@ from rarediag.api.inputs import agent_of
 from rarediag.api.recommended import PAGE, Recommended
 from rarediag.config.commands import RecommendSettings
 from rarediag.errors import UserError
-from rarediag.evaluation.assessment import Advice, Prospects
 from rarediag.evaluation.objective import Objective
+from rarediag.evaluation.recommendation import Advice, Prospects
 from rarediag.files import store
 from rarediag.knowledge.phenopackets import Findings, read_phenopacket
 from rarediag.model import Scenario
@@ -72,7 +72,7 @@ def _findings(config: RecommendSettings, scenario: PhenotypeScenario) -> Finding
     return Findings([*stored.present, *present], [*still_absent, *absent], stored.unknown)
 
 
-def _options(patient: OnePatient, run: Path | None, objective: Objective) -> list[shortlist.Option]:
+def _options(patient: OnePatient, run: Path | None, objective: Objective) -> list[shortlist.SampledOption]:
     now, tail = patient.blank(), objective.tail
     if len(patient.seen) == patient.n:
         return []
@@ -86,7 +86,9 @@ def _options(patient: OnePatient, run: Path | None, objective: Objective) -> lis
     return shortlist.options(patient, translated, preferences, tail)
 
 
-def _write(config: RecommendSettings, advice: Advice, prospects: Prospects, options: list[shortlist.Option]) -> Path:
+def _write(
+    config: RecommendSettings, advice: Advice, prospects: Prospects, options: list[shortlist.SampledOption]
+) -> Path:
     from rarediag.reports.templating import render
 
     page = render(

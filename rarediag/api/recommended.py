@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from rarediag.api.returned import Returned, Tables, rows_of
-from rarediag.evaluation.assessment import Advice
+from rarediag.evaluation.recommendation import Advice
 from rarediag.reports.blocks import Block
 
 PAGE = "patient.html"  # on a scenario of real diseases

@@ -10,10 +10,10 @@ from pydantic import Field, SkipValidation
 
 from rarediag.config.keys import Keys
 from rarediag.errors import UserError, unknown
-from rarediag.evaluation.assessment import Result
 from rarediag.evaluation.outline import Branch
 from rarediag.files import store
 from rarediag.reports.blocks import Block, Tree
+from rarediag.result import Result
 
 if TYPE_CHECKING:
     import pandas as pd

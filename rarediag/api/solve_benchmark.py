@@ -7,11 +7,11 @@ import numpy as np
 from rarediag.api.returned import Returned, folder_if
 from rarediag.config.commands import SolveSettings
 from rarediag.errors import UserError
-from rarediag.evaluation.assessment import Result
 from rarediag.files import store
 from rarediag.model.benchmarks import BENCHMARKS
 from rarediag.planning.dynamic_programming import DISCOUNT, policy_iteration, score_moments, value_iteration
 from rarediag.reports.blocks import Block, Table
+from rarediag.result import Result
 
 
 class ExactReward(Result):

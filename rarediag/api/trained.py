@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 from rarediag.agents.learner import Learner
 from rarediag.api.policies import described_policy
 from rarediag.api.returned import Returned, Tables
-from rarediag.evaluation.assessment import Assessment, Result, optional
+from rarediag.evaluation.assessment import Assessment
 from rarediag.files import store
 from rarediag.reports.blocks import Block, Text, Tree
 from rarediag.reports.policies import tables, words
 from rarediag.reports.policies.reward_table import GAVE_UP
+from rarediag.result import Result, optional
 from rarediag.runs.finished import Moments, Reached
 from rarediag.runs.folder import CURVES, PROGRESS, Settings
 

@@ -46,7 +46,7 @@ class _Variable(NamedTuple):
     is_text: bool
 
 
-class Baseline:
+class PatientTraits:
     """Reads other columns of a log, at the few rows that matter."""
 
     def __init__(self, sheet: Sheet, log: Log, cohort: Cohort, rows: Rows, dates: str | None) -> None:

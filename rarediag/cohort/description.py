@@ -7,7 +7,7 @@ import numpy as np
 
 from rarediag.cohort.measures import Timeline
 from rarediag.cohort.pathways import Cohort, Traced
-from rarediag.cohort.results import Curve, Pathway, Recorder
+from rarediag.cohort.results import Beginning, Curve, Recorder
 from rarediag.names import name_key
 
 MOST_PATHWAYS, LONGEST_PATHWAY = 24, 4
@@ -52,10 +52,10 @@ def kaplan_meier(times: np.ndarray, diagnosed: np.ndarray, grid: np.ndarray) -> 
     return counts | {key: values.round(4) for key, values in shares.items()}
 
 
-def commonest_pathways(cohort: Cohort, timeline: Timeline | None, min_count: int) -> list[Pathway]:
+def commonest_pathways(cohort: Cohort, timeline: Timeline | None, min_count: int) -> list[Beginning]:
     """The beginnings that most patients share. Each comes after the one that it lengthens."""
     diagnosing = cohort.diagnosing
-    found: list[Pathway] = []
+    found: list[Beginning] = []
 
     def branches(path: tuple[int, ...], visits: np.ndarray) -> Iterator[tuple[int, tuple[int, ...], np.ndarray]]:
         taken = cohort.specialist[visits]
@@ -67,7 +67,7 @@ def commonest_pathways(cohort: Cohort, timeline: Timeline | None, min_count: int
         _, path, visits = heapq.heappop(queue)
         diagnosed = int(diagnosing[visits].sum())
         found.append(
-            Pathway(
+            Beginning(
                 specialists=[cohort.specialists[i] for i in path],
                 patients=len(visits),
                 diagnosed=diagnosed if diagnosed >= min_count else None,

@@ -9,7 +9,7 @@ from rarediag.cohort.cells import Labels
 from rarediag.cohort.measures import Stages
 from rarediag.cohort.openings import ERROR, Opening, compare
 from rarediag.cohort.pathways import Cohort
-from rarediag.cohort.results import EValue, Interval, Judged, Judgement, Mean, Means, Plan, Subgroup, Subgroups
+from rarediag.cohort.results import EValue, Interval, Judged, Judgement, Mean, Means, OpeningPlan, Subgroup, Subgroups
 
 _PROMISING = 2 / 3  # of its margin: a smaller gain is so often luck that the plan is to change nothing
 
@@ -56,7 +56,7 @@ def judge(evidence: Evidence, aim: str, min_count: int, error: float = ERROR) ->
         patients=len(cohort.length),
         finding=_finding(judged),
         current_practice=specialists.current_practice,
-        plan=Plan(mean=specialists.plan.mean, opening=names(plan)),
+        plan=OpeningPlan(mean=specialists.plan.mean, opening=names(plan)),
         gain=specialists.gain,
         e_value=e_value,
         openings=judged,

@@ -29,7 +29,7 @@ class Reading(NamedTuple):
     accept: Collection[str] = ()
 
 
-class _Visits(NamedTuple):
+class _VisitColumns(NamedTuple):
     patients: Column
     ids: Column | None
     times: Times
@@ -50,7 +50,7 @@ def read_long(sheet: Sheet, columns: Mapping[str, Any], reading: Reading, second
     paying = ["cost"] if columns.get("cost") else []
     keys = ["patient", "date", "specialist", *(joining if second else ["diagnosed"]), *paying]
     read = _read_keys(sheet, columns, "columns", keys)
-    visits = _Visits(
+    visits = _VisitColumns(
         read_ids(sheet, read["patient"]),
         read_ids(sheet, read["visit"]) if joining else None,
         read_times(sheet, read["date"][0], reading.dates),
@@ -72,7 +72,7 @@ def read_long(sheet: Sheet, columns: Mapping[str, Any], reading: Reading, second
     return replace(log, is_calendar=visits.times.is_calendar, money=money)
 
 
-def _with_flags(visits: _Visits, sheet: Sheet, read: Mapping[str, list[Column]], reading: Reading) -> Log:
+def _with_flags(visits: _VisitColumns, sheet: Sheet, read: Mapping[str, list[Column]], reading: Reading) -> Log:
     patient, time = visits.patients.codes, visits.times.values
     flagged = flags(sheet, read["diagnosed"][0], "columns.diagnosed")
     _refuse_patient_level_flags(sheet, patient, time, flagged)
@@ -81,7 +81,7 @@ def _with_flags(visits: _Visits, sheet: Sheet, read: Mapping[str, list[Column]],
     return _settle_undated(log, sheet, flagged & np.isnan(time) & (patient >= 0), read["date"][0], reading.undated)
 
 
-def _with_second_file(visits: _Visits, second: SecondFile, reading: Reading) -> Log:
+def _with_second_file(visits: _VisitColumns, second: SecondFile, reading: Reading) -> Log:
     sheet = Sheet(second.path, column_names(second.columns))
     has_dates = visits.ids is None or sheet.has(second.columns["date"])
     keys = ["patient", *(["date"] if has_dates else []), *(["visit"] if visits.ids else [])]
@@ -114,7 +114,7 @@ def _with_second_file(visits: _Visits, second: SecondFile, reading: Reading) -> 
     return log if disease.names else _named_by_visits(log, visits.disease)
 
 
-def _join_by_id(visits: _Visits, known: Column, patient: np.ndarray, ids: Column, doubts: Doubts) -> Joined:
+def _join_by_id(visits: _VisitColumns, known: Column, patient: np.ndarray, ids: Column, doubts: Doubts) -> Joined:
     """A visit's id need only be unique for its patient."""
 
     def keys(patients: np.ndarray, visit: np.ndarray) -> np.ndarray:

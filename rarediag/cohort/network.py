@@ -11,7 +11,7 @@ from rarediag.cohort.pathways import Cohort
 from rarediag.cohort.posteriors import Tallies, Unnamed
 from rarediag.errors import UserError, unknown
 from rarediag.model import RuleScenario
-from rarediag.model.fitted import Counts, FittedScenario, Steps, Tables
+from rarediag.model.fitted import FittedScenario, HazardCounts, NetworkTables, TakenSteps
 from rarediag.names import name_key
 
 ESTIMATORS = ("shrink", "mle", "dirichlet")
@@ -38,7 +38,7 @@ class Estimator:
 class _Layout(NamedTuple):
     """Where each distinct step stands. A position past the end of `steps` or its sets means that it is not stored."""
 
-    steps: Steps
+    steps: TakenSteps
     seen: np.ndarray
     specialist: np.ndarray
     patients: np.ndarray
@@ -116,17 +116,19 @@ def _lay_out(cohort: Cohort, min_count: int, merging: bool) -> tuple[_Layout, np
     position = np.full(len(seen), len(stored))
     position[stored] = np.arange(len(stored))
     reached = np.where(is_stored, np.cumsum(is_stored), len(sets))[code]
-    return _Layout(Steps(sets, np.sort(keys), patients[stored]), seen, specialist, patients, position, reached), step
+    return _Layout(
+        TakenSteps(sets, np.sort(keys), patients[stored]), seen, specialist, patients, position, reached
+    ), step
 
 
 def _tables(
     layout: _Layout, n: int, visits: np.ndarray, diagnoses: np.ndarray, estimator: Estimator, fewest: int
-) -> Tables:
-    def totals(groups: np.ndarray, size: int, strength: float) -> Counts:
-        """Of the groups below `size`, with the last, empty row of `Counts`."""
+) -> NetworkTables:
+    def totals(groups: np.ndarray, size: int, strength: float) -> HazardCounts:
+        """Of the groups below `size`, with the last, empty row of `HazardCounts`."""
         shape = size + 1, len(groups)
         summing = sparse.csc_array((1.0 * (groups < size), groups, np.arange(len(groups) + 1)), shape)
-        counts = Counts(summing @ visits, summing @ diagnoses, strength)
+        counts = HazardCounts(summing @ visits, summing @ diagnoses, strength)
         if fewest:
             is_thin = counts.visits < fewest
             counts.visits[is_thin] = counts.diagnoses[is_thin] = 0
@@ -138,12 +140,12 @@ def _tables(
     popularity = np.bincount(layout.specialist, layout.patients, n) + 1
     popularity *= n / popularity.sum()
     if estimator.prior:
-        return Tables(np.zeros(shape), by_set, by_step._replace(strength=estimator.prior_patients), popularity)
+        return NetworkTables(np.zeros(shape), by_set, by_step._replace(strength=estimator.prior_patients), popularity)
     if estimator.name == "mle":
-        return Tables(np.zeros(shape), by_set._replace(strength=_NO_WEIGHT), by_step, np.full(n, _NO_WEIGHT))
+        return NetworkTables(np.zeros(shape), by_set._replace(strength=_NO_WEIGHT), by_step, np.full(n, _NO_WEIGHT))
     if estimator.name == "dirichlet":
         count = estimator.pseudocount
-        return Tables(np.full(shape, 0.5), by_set._replace(strength=2 * count), by_step, np.full(n, count))
+        return NetworkTables(np.full(shape, 0.5), by_set._replace(strength=2 * count), by_step, np.full(n, count))
 
     # An unseen step gets the lower of its depth's rate and its specialist's, each pulled toward zero while it is thin.
     depth = np.bitwise_count(layout.seen).astype(np.int64)
@@ -155,10 +157,10 @@ def _tables(
     above = pooled[depth[stored], layout.specialist[stored]]
     by_set = by_set._replace(strength=_strength(by_set, by_depth[np.bitwise_count(layout.steps.sets).clip(1) - 1]))
     by_step = by_step._replace(strength=_strength(by_step, by_set.rate(layout.reached[stored], above)))
-    return Tables(pooled, by_set, by_step, popularity)
+    return NetworkTables(pooled, by_set, by_step, popularity)
 
 
-def _strength(counts: Counts, above: np.ndarray) -> float:
+def _strength(counts: HazardCounts, above: np.ndarray) -> float:
     """The beta-binomial prior's weight, from how much more the rates scatter around `above` than chance allows."""
     visits, diagnoses = counts.visits[:-1], counts.diagnoses[:-1]
     enough = visits >= 2

@@ -7,7 +7,7 @@ import numpy as np
 
 from rarediag.cohort import description
 from rarediag.cohort.cells import Labels
-from rarediag.cohort.covariates import Baseline
+from rarediag.cohort.covariates import PatientTraits
 from rarediag.cohort.judgement import Evidence
 from rarediag.cohort.log import Log
 from rarediag.cohort.measures import Stages, Timeline, has_days, measures_of
@@ -29,7 +29,7 @@ class Question(NamedTuple):
     dates: str | None = None
 
 
-class Source(NamedTuple):
+class LogFile(NamedTuple):
     log: Log
     sheet: Sheet
     taken: Sequence[str]  # the columns that make up the pathways
@@ -46,23 +46,23 @@ class Observed(NamedTuple):
     recorders: list[Recorder]
 
 
-def observe(source: Source, selection: Selection, question: Question) -> Observed:
+def observe(source: LogFile, selection: Selection, question: Question) -> Observed:
     log = source.log
     traced = pathways(log, selection)
     cohort = traced.cohort
-    baseline = Baseline(source.sheet, log, cohort, traced.rows, question.dates)
+    traits = PatientTraits(source.sheet, log, cohort, traced.rows, question.dates)
     measures, timeline = measures_of(log, cohort, traced.rows, has_days(log) or question.minimise == "days")
     aim = question.minimise or ("days" if timeline and not timeline.is_regular else "visits")
     if aim not in measures:
         raise UserError("minimise=money needs columns.cost=, the column with each visit's cost")
-    covariates = baseline.covariates(source.taken, question.covariates)
+    covariates = traits.covariates(source.taken, question.covariates)
     return Observed(
         evidence=Evidence(cohort, Stages.of(measures), covariates.features),
         aim=aim,
         meetings=measures[aim].meetings,
         timeline=timeline,
         adjustment=Adjustment(used=covariates.used, set_aside=covariates.set_aside),
-        groups=baseline.groups(question.by, source.taken) if question.by else None,
+        groups=traits.groups(question.by, source.taken) if question.by else None,
         flow=traced.flow,
         recorders=description.recorders(traced, selection.exclude, question.min_count),
     )

@@ -33,7 +33,7 @@ class Opening(NamedTuple):
         return self.gain - self.margin
 
 
-class Comparison(NamedTuple):
+class JudgedOpenings(NamedTuple):
     practice: np.ndarray  # each measure's mean today, had nobody dropped out
     spread: np.ndarray  # and its standard deviation among patients
     openings: list[Opening]
@@ -72,7 +72,7 @@ def compare(
     aim: str,
     fewest: int = ENOUGH,
     error: float = ERROR,
-) -> Comparison:
+) -> JudgedOpenings:
     """Judge every first referral, then every way to lengthen the best by `aim`, and so on while `fewest` took it."""
     judge, column = _Judge(cohort, stages, features), stages.names.index(aim)
     everyone = np.ones(len(cohort.length))
@@ -85,7 +85,7 @@ def compare(
             if best is None or branch.opening.low[column] > best.opening.low[column]:
                 best = branch
         fork = judge.next_fork(fork, best) if best else None
-    return Comparison(judge.practice.mean(axis=0), judge.practice.std(axis=0), openings)
+    return JudgedOpenings(judge.practice.mean(axis=0), judge.practice.std(axis=0), openings)
 
 
 class _Judge:

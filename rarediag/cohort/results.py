@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from rarediag.evaluation.assessment import Result, optional
+from rarediag.result import Result, optional
 
 
 class Interval(Result):
@@ -15,7 +15,7 @@ class Mean(Result):
     mean: float
 
 
-class Plan(Mean):
+class OpeningPlan(Mean):
     opening: list[str]
     network_mean: float | None = optional()  # of the whole order, in the scenario's costs
     proven: bool | None = optional()
@@ -44,7 +44,7 @@ class Judgement(Means):
     patients: int
     finding: Literal["gain", "cannot_tell", "no_gain", "too_few"]
     verdict: str = ""
-    plan: Plan
+    plan: OpeningPlan
     visits: Means
     days: Means | None = optional()
     money: Means | None = optional()
@@ -78,7 +78,7 @@ class Recorder(Result):
     excluded: bool
 
 
-class Step(Result):
+class OrderStep(Result):
     specialist: str
     patients: int  # 0 if fewer than min_count
     supported: bool
@@ -87,7 +87,7 @@ class Step(Result):
 
 class Support(Result):
     horizon: int  # specialists are counted up to this one
-    steps: list[Step]
+    steps: list[OrderStep]
 
 
 class Curve(Result):
@@ -102,7 +102,7 @@ class Curve(Result):
     high: list[float]
 
 
-class Pathway(Result):
+class Beginning(Result):
     specialists: list[str]
     patients: int  # who began so
     diagnosed: int | None  # right after it; None if that is too few to show
@@ -125,4 +125,4 @@ class Fit(Judgement):
     log: Support
     flow: dict[str, int]
     curves: list[Curve]
-    pathways: list[Pathway]
+    pathways: list[Beginning]

@@ -12,7 +12,7 @@ from rarediag.cohort.measures import listed_costs
 from rarediag.cohort.network import Estimator, fit_network
 from rarediag.cohort.observation import Observed, Question
 from rarediag.cohort.pathways import Cohort
-from rarediag.cohort.results import Fit, Judgement, Step, Support
+from rarediag.cohort.results import Fit, Judgement, OrderStep, Support
 from rarediag.evaluation.log_evidence import SUPPORTED, support
 from rarediag.model.fitted import FittedScenario
 from rarediag.names import name_key
@@ -104,7 +104,7 @@ def _continued(network: FittedScenario, judgement: Judgement, cohort: Cohort) ->
 
 def _support(network: FittedScenario, order: list[int], opening: int, horizon: int) -> Support:
     steps = [
-        Step(specialist=name, patients=patients, supported=patients >= SUPPORTED, in_opening=k < opening)
+        OrderStep(specialist=name, patients=patients, supported=patients >= SUPPORTED, in_opening=k < opening)
         for k, (name, patients) in enumerate(zip(network.names(order), support(network, order), strict=True))
     ]
     return Support(horizon=horizon, steps=steps)

@@ -16,7 +16,7 @@ import numpy as np
 from rarediag.evaluation.distribution import Distribution
 
 
-class Terms(NamedTuple):
+class LossTerms(NamedTuple):
     """A loss as the kernels take it: `of_mean`·C + `of_spread`·spread, where the spread is the square of C − `centre`
     or its positive part. Ties go to the lower mean or, if that is the loss, to the lower spread."""
 
@@ -38,12 +38,12 @@ class Loss:
         return self.target == -math.inf
 
     @property
-    def terms(self) -> Terms:
+    def terms(self) -> LossTerms:
         """Squares are taken about the nearest possible cost, so that rounding does not swallow the variance."""
         centre = max(self.target, 0.0)
         if self.is_mean:
-            return Terms(1.0, 0.0, 0.0, True)
-        return Terms(2 * (centre - self.target) * self.squared, 1.0, centre, self.squared)
+            return LossTerms(1.0, 0.0, 0.0, True)
+        return LossTerms(2 * (centre - self.target) * self.squared, 1.0, centre, self.squared)
 
     def after(self, spent: float) -> "Loss":
         """The same loss, of the cost that remains."""

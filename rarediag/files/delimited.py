@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from rarediag.errors import UserError
-from rarediag.files.source import HEADER_WITHIN, MAX_BYTES, Source, names_found, too_large
+from rarediag.files.source import HEADER_WITHIN, MAX_BYTES, TableSource, names_found, too_large
 from rarediag.files.text import encoding_of, text_lines
 
 _BLOCK = 2**21  # bytes, and so the longest row that is sure to be read
@@ -24,7 +24,7 @@ _LINES_TRIED, _SHAPE_WITHIN = 20, 40  # of a cell; bytes
 _STRAY_QUOTE = 'a quote (") opens here and runs on into the rows below; close it or remove it'
 
 
-class Delimited(Source):
+class Delimited(TableSource):
     def __init__(self, path: Path, expected: Sequence[str]) -> None:
         self._path, self._encoding = path, encoding_of(path)
         lines = text_lines(path, self._encoding, HEADER_WITHIN)

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from rarediag.errors import UserError, one_line
 from rarediag.files.delimited import Delimited
-from rarediag.files.source import MAX_BYTES, Source, too_large
+from rarediag.files.source import MAX_BYTES, TableSource, too_large
 from rarediag.files.typed_tables import Parquet, Workbook
 from rarediag.names import name_key
 
@@ -127,7 +127,7 @@ class Sheet:
             raise UserError(f"{self.path} cannot be read: {one_line(error)}") from None
 
 
-def _source(path: Path, expected: Sequence[str]) -> Source:
+def _source(path: Path, expected: Sequence[str]) -> TableSource:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if path.is_dir() or suffix in (".parquet", ".pq"):
         return Parquet(path)

@@ -13,7 +13,7 @@ MAX_BYTES = 2_000_000_000
 HEADER_WITHIN = 50  # rows
 
 
-class Source(ABC):
+class TableSource(ABC):
     header: list[str]
     header_row = 0  # counted from 1, in the formats that have one
     preamble: Sequence[str] = ()  # the lines above the header

@@ -11,12 +11,12 @@ import pyarrow.dataset
 from python_calamine import CalamineError, CalamineWorkbook
 
 from rarediag.errors import UserError
-from rarediag.files.source import HEADER_WITHIN, Source, names_found
+from rarediag.files.source import HEADER_WITHIN, TableSource, names_found
 
 _EXCEL_EXACT = 1e15  # Excel keeps 15 digits
 
 
-class Parquet(Source):
+class Parquet(TableSource):
     """One file, or a folder of parts, which may be partitioned as Hive and Spark do it."""
 
     def __init__(self, path: Path) -> None:
@@ -74,7 +74,7 @@ def _bytes(value: bytes) -> str:
     return str(UUID(bytes=value)) if len(value) == 16 else value.hex()
 
 
-class Workbook(Source):
+class Workbook(TableSource):
     """The worksheet whose header holds most of the `expected` names."""
 
     def __init__(self, path: Path, expected: Sequence[str]) -> None:

@@ -17,7 +17,7 @@ _EMPTY_WORDS = {"type", "syndrome", "disease", "with", "without", "and", "due", 
 _BLOCK = 500  # diseases at a time
 
 
-class Source(NamedTuple):
+class Claim(NamedTuple):
     """A kind of source claims `weight` × (the summed strength of the disease's ties of that kind) ** `power`."""
 
     weight: float
@@ -27,12 +27,12 @@ class Source(NamedTuple):
 # Fitted to published patients by scripts/benchmarks/sign_weights.py. Incidental signs claim 1.
 # "Across" is in the other catalogue, where it is often the same disease, described by other curators.
 SOURCES = {
-    "itself": Source(0.47, 0.46),
-    "signs across": Source(0.93, 0.24),
-    "name across": Source(0.96, 0.24),
-    "name within": Source(0.67, 0.24),
-    "gene across": Source(1.22, 0.24),
-    "gene within": Source(0.57, 0.24),
+    "itself": Claim(0.47, 0.46),
+    "signs across": Claim(0.93, 0.24),
+    "name across": Claim(0.96, 0.24),
+    "name within": Claim(0.67, 0.24),
+    "gene across": Claim(1.22, 0.24),
+    "gene within": Claim(0.57, 0.24),
 }
 
 Ties = dict[str, sparse.csr_array]  # by the kind of source: strengths (diseases, all annotated diseases)

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from rarediag.evaluation.assessment import Result, optional
 from rarediag.knowledge.cases import Cases
 from rarediag.model import History, Policy
 from rarediag.model.patients import pathways_of
 from rarediag.model.phenotypes.scenario import PhenotypeScenario
+from rarediag.result import Result, optional
 from rarediag.stats import FEWEST_FOR_BOOTSTRAP, bootstrap_interval
 
 PLANNER = "planner"
 
 
-class Estimate(Result):
+class DiseaseMean(Result):
     """With a 95% bootstrap interval over diseases, unless they are too few."""
 
     estimate: float
@@ -25,19 +25,19 @@ class Estimate(Result):
 
 
 class Referrals(Result):
-    by_1: Estimate  # the share shortlisted by the first visit
-    by_3: Estimate
-    ever: Estimate
-    consultations: Estimate  # a patient who is never shortlisted sees everyone
-    more_than_planner: Estimate | None = optional()
+    by_1: DiseaseMean  # the share shortlisted by the first visit
+    by_3: DiseaseMean
+    ever: DiseaseMean
+    consultations: DiseaseMean  # a patient who is never shortlisted sees everyone
+    more_than_planner: DiseaseMean | None = optional()
 
 
-class Group(Result):
+class CaseGroup(Result):
     cases: int
     diseases: int
-    first: Estimate  # given all their signs, the share whose disease comes first
-    in_ten: Estimate
-    claimed: Estimate  # the probability given to the first disease, which `first` should bear out
+    first: DiseaseMean  # given all their signs, the share whose disease comes first
+    in_ten: DiseaseMean
+    claimed: DiseaseMean  # the probability given to the first disease, which `first` should bear out
     policies: dict[str, Referrals]
 
 
@@ -48,8 +48,8 @@ class Replayed(Result):
     unused: dict[str, int]  # by the reason
     unknown_terms: int  # passed over, in the cases used
     shortlist: int
-    uncited: Group | None
-    cited: Group | None
+    uncited: CaseGroup | None
+    cited: CaseGroup | None
     notes: list[str]
 
 
@@ -94,12 +94,12 @@ class Replay:
     def _claimed(self) -> np.ndarray:
         return self._scenario.outlook(self._whole).certainty
 
-    def _group(self, rows: np.ndarray) -> Group | None:
+    def _group(self, rows: np.ndarray) -> CaseGroup | None:
         if not rows.any():
             return None
         diseases, disease = np.unique(self._patients.disease[rows], return_inverse=True)
 
-        def mean(values: np.ndarray) -> Estimate:
+        def mean(values: np.ndarray) -> DiseaseMean:
             return _estimate(np.bincount(disease, values[rows]) / np.bincount(disease))
 
         planned = self._pathways[PLANNER].length
@@ -114,7 +114,7 @@ class Replay:
             for name, each in self._pathways.items()
         }
         above, tied = self._scenario.rivals(self._whole, self._patients.disease)
-        return Group(
+        return CaseGroup(
             cases=rows.sum(),
             diseases=len(diseases),
             first=mean(chance_within(1, above, tied)),
@@ -129,8 +129,8 @@ def chance_within(places: int, above: np.ndarray, tied: np.ndarray) -> np.ndarra
     return np.clip((places - above) / (tied + 1), 0, 1)
 
 
-def _estimate(by_disease: np.ndarray) -> Estimate:
+def _estimate(by_disease: np.ndarray) -> DiseaseMean:
     if len(by_disease) < FEWEST_FOR_BOOTSTRAP:
-        return Estimate(estimate=by_disease.mean())
+        return DiseaseMean(estimate=by_disease.mean())
     low, high = bootstrap_interval(by_disease)
-    return Estimate(estimate=by_disease.mean(), low=low, high=high)
+    return DiseaseMean(estimate=by_disease.mean(), low=low, high=high)

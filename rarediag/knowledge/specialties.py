@@ -15,7 +15,7 @@ from rarediag.model.sets import MAX_SPECIALISTS
 SHIPPED_MAP = Path(str(files("rarediag.conf"))) / "specialties.yaml"
 
 
-class _Branch(Form):
+class _Subtree(Form):
     model_config = ConfigDict(title="an entry")
 
     under: Name
@@ -35,7 +35,7 @@ def read_specialties(path: Path, terms: Terms) -> dict[str, np.ndarray]:
 
 
 def _specialties(document: Document, terms: Terms) -> dict[str, np.ndarray]:
-    listed = document.read_as(dict[Name, list[Annotated[_Branch, BeforeValidator(_as_branch)]]])
+    listed = document.read_as(dict[Name, list[Annotated[_Subtree, BeforeValidator(_as_branch)]]])
     if not 1 <= len(listed) <= MAX_SPECIALISTS:
         document.refuse([], f"the map must list 1 to {MAX_SPECIALISTS} specialties")
     specialties = {name: np.zeros(len(terms), dtype=bool) for name in listed}

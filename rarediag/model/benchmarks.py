@@ -9,11 +9,11 @@ from rarediag.model.mdp import Mdp
 
 HORIZON = 100
 
-Outcomes = list[tuple[float, int, float]]  # chance, next state, reward
+Transitions = list[tuple[float, int, float]]  # chance, next state, reward
 
 
 def _tabulate(
-    states: int, actions: int, outcomes: Callable[[int, int], Outcomes], starts: Sequence[int], q_max: float
+    states: int, actions: int, outcomes: Callable[[int, int], Transitions], starts: Sequence[int], q_max: float
 ) -> Mdp:
     table = np.zeros((states, actions, 3, 3))
     for state, action in np.ndindex(states, actions):
@@ -35,7 +35,7 @@ def _tabulate(
 def chain() -> Mdp:
     """Five states in a row. Falling back to the first pays 2, and staying in the last pays 10."""
 
-    def outcomes(state: int, action: int) -> Outcomes:
+    def outcomes(state: int, action: int) -> Transitions:
         forward = (0.8, 0.2)[action]
         return [(forward, min(state + 1, 4), 10 * (state == 4)), (1 - forward, 0, 2)]
 
@@ -51,7 +51,7 @@ def loop() -> Mdp:
 def riverswim() -> Mdp:
     """Drifting left is certain and pays 5 at the bank. Swimming right mostly fails, and pays 10,000 at the far end."""
 
-    def outcomes(state: int, action: int) -> Outcomes:
+    def outcomes(state: int, action: int) -> Transitions:
         if action == 0:
             return [(1, max(state - 1, 0), 5 * (state == 0))]
         if state == 5:
@@ -65,7 +65,7 @@ def sixarms() -> Mdp:
     """Six rooms off a hall. The harder a room is to enter, the more it pays to stay there."""
     entry, pay = (1, 0.15, 0.1, 0.05, 0.03, 0.01), (50, 133, 300, 800, 1660, 6000)
 
-    def outcomes(state: int, action: int) -> Outcomes:
+    def outcomes(state: int, action: int) -> Transitions:
         if state == 0:
             return [(entry[action], action + 1, 0), (1 - entry[action], 0, 0)]
         stays = action != 4 if state == 1 else action == state - 1

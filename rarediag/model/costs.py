@@ -11,7 +11,7 @@ from rarediag.rows import distinct_rows, repeated_rows, significant
 MAX_VALUES = 100  # for one specialist
 MAX_SUMS = 2**20  # formed in one step of `totals`
 
-Cost = float | Sequence[float] | np.ndarray
+ListedCost = float | Sequence[float] | np.ndarray
 
 
 class Totals(NamedTuple):
@@ -22,7 +22,7 @@ class Totals(NamedTuple):
 
 
 class VisitCosts:
-    def __init__(self, costs: Sequence[Cost] | np.ndarray) -> None:
+    def __init__(self, costs: Sequence[ListedCost] | np.ndarray) -> None:
         self.listed = [np.array(cost, dtype=np.float64, ndmin=1) for cost in costs]
         self.mean = np.array([listed.mean() for listed in self.listed])
         self.lowest = np.array([listed.min() for listed in self.listed])

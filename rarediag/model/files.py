@@ -11,7 +11,7 @@ from rarediag.errors import DamagedFile, UserError, unknown
 from rarediag.files import store
 from rarediag.files.arrays import encode_arrays, read_arrays
 from rarediag.model.benchmarks import BENCHMARKS
-from rarediag.model.fitted import Counts, FittedScenario, Steps, Tables, Verdict
+from rarediag.model.fitted import FittedScenario, HazardCounts, NetworkTables, TakenSteps, Verdict
 from rarediag.model.held_out import OUTDATED, Forest, HeldOut
 from rarediag.model.rules import RuleScenario
 from rarediag.model.scenario import Scenario
@@ -80,11 +80,13 @@ def _plain(value: Any) -> Any:
 
 
 def _network_of(record: dict[str, Any]) -> FittedScenario:
-    tables = Tables(**record["tables"] | {key: Counts(**record["tables"][key]) for key in ("by_set", "by_step")})
+    tables = NetworkTables(
+        **record["tables"] | {key: HazardCounts(**record["tables"][key]) for key in ("by_set", "by_step")}
+    )
     prior = record["prior"] and parse_scenario(record["prior"].encode())
     names = record["specialists"], record["diseases"]
     network = FittedScenario(
-        *names, record["prevalence"], Steps(**record["steps"]), tables, prior, record.get("costs", ())
+        *names, record["prevalence"], TakenSteps(**record["steps"]), tables, prior, record.get("costs", ())
     )
     if held_out := record["held_out"]:
         network.held_out = HeldOut(**held_out | {"forest": Forest(**held_out["forest"])})

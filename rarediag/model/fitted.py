@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rarediag.model.costs import Cost
+from rarediag.model.costs import ListedCost
 from rarediag.model.held_out import HeldOut
 from rarediag.model.rules import RuleScenario
 from rarediag.model.scenario import Scenario
 from rarediag.model.sets import members
 
 
-class Steps(NamedTuple):
+class TakenSteps(NamedTuple):
     """The sets that patients reached, and the steps (set, next specialist) that they took. Both are sorted."""
 
     sets: np.ndarray
@@ -21,7 +21,7 @@ class Steps(NamedTuple):
     patients: np.ndarray  # how many took each step
 
 
-class Counts(NamedTuple):
+class HazardCounts(NamedTuple):
     """Visits and diagnoses, (rows, diseases), and how many patients' worth of weight the level above has against them.
 
     A last row of zeros answers for whatever was not seen.
@@ -38,12 +38,12 @@ class Counts(NamedTuple):
         return np.divide(diagnoses, visits, out=diagnoses)
 
 
-class Tables(NamedTuple):
+class NetworkTables(NamedTuple):
     """A hazard starts from `pooled`, moves toward the rate of the set reached, and then toward that of the step."""
 
     pooled: np.ndarray  # (depth, specialist, diseases)
-    by_set: Counts
-    by_step: Counts
+    by_set: HazardCounts
+    by_step: HazardCounts
     referrals: np.ndarray  # (n,): pseudo-patients sent to each specialist from every set
 
 
@@ -68,16 +68,16 @@ class FittedScenario(Scenario):
         specialists: Sequence[str],
         diseases: Sequence[str],
         weights: Sequence[float],
-        steps: Steps,
-        tables: Tables,
+        steps: TakenSteps,
+        tables: NetworkTables,
         prior: RuleScenario | None = None,
-        costs: Sequence[Cost] = (),
+        costs: Sequence[ListedCost] = (),
     ) -> None:
         super().__init__(specialists, costs or [1.0] * len(specialists), diseases, weights)
         self.steps, self.tables, self.prior = steps, tables, prior
         self._patients = np.append(steps.patients, 0)
 
-    def at_costs(self, costs: Sequence[Cost]) -> "FittedScenario":
+    def at_costs(self, costs: Sequence[ListedCost]) -> "FittedScenario":
         weights = self.prevalence.tolist()
         return FittedScenario(self.specialists, self.diseases, weights, self.steps, self.tables, self.prior, costs)
 

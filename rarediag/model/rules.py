@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rarediag.compiled import inlined, kernel
-from rarediag.model.costs import Cost
+from rarediag.model.costs import ListedCost
 from rarediag.model.findings import Sign, Signs
 from rarediag.model.scenario import Scenario
 from rarediag.model.sets import members, set_of, subset
@@ -41,7 +41,7 @@ class RuleScenario(Scenario):
     def __init__(
         self,
         specialists: Sequence[str],
-        costs: Sequence[Cost],
+        costs: Sequence[ListedCost],
         entries: Sequence[Disease],
         draw: str = "per_visit",
         notes: Sequence[str] = (),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rarediag.errors import UserError, unknown
-from rarediag.model.costs import Cost, VisitCosts
+from rarediag.model.costs import ListedCost, VisitCosts
 from rarediag.model.findings import Signs
 from rarediag.model.history import History
 from rarediag.model.policy import Policy, Wandering
@@ -51,7 +51,7 @@ class Scenario(ABC):
     has_hazards = True
 
     def __init__(
-        self, specialists: Sequence[str], costs: Sequence[Cost], diseases: Sequence[str], weights: Sequence[float]
+        self, specialists: Sequence[str], costs: Sequence[ListedCost], diseases: Sequence[str], weights: Sequence[float]
     ) -> None:
         self.specialists = tuple(specialists)
         self.visit_costs = VisitCosts(costs)

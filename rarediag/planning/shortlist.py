@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rarediag.evaluation.assessment import Cost, LikelyDisease, Prospects, Referral
+from rarediag.evaluation.assessment import Cost
 from rarediag.evaluation.distribution import Distribution
+from rarediag.evaluation.recommendation import LikelyDisease, Prospects, Referral
 from rarediag.evaluation.sampling import standard_error
 from rarediag.model import Policy
 from rarediag.model.patients import pathways_of, quiet_path
@@ -16,7 +17,7 @@ PATIENTS = 150  # simulated, with this one's findings
 LEAST_GAIN = 0.05  # below this chance, more consultations are unlikely to help
 
 
-class Option(NamedTuple):
+class SampledOption(NamedTuple):
     referral: Referral
     remaining: Distribution
     rescued: np.ndarray  # for each patient whose disease is off the shortlist now, whether it gets there
@@ -38,14 +39,14 @@ def likely_diseases(patient: OnePatient) -> list[LikelyDisease]:
     return diseases
 
 
-def options(patient: OnePatient, policy: Policy, preferences: np.ndarray, tail: float) -> list[Option]:
+def options(patient: OnePatient, policy: Policy, preferences: np.ndarray, tail: float) -> list[SampledOption]:
     """Each unseen specialist, by falling `preferences`, with `policy` after that visit."""
     rng = np.random.default_rng(0)
     patients = patient.draw_patients(PATIENTS, rng)
     is_off = patient.ranks(patient.start(patients), patients.disease) > patient.shortlist
     expected = patient.outlook(patient.blank()).expected[0]
 
-    def option(specialist: int) -> Option:
+    def option(specialist: int) -> SampledOption:
         opened = Opened(policy, [*patient.seen, specialist])
         pathways = pathways_of(patient, opened, patients, rng)
         remaining = Distribution.of(pathways.cost, error=standard_error(pathways.cost))
@@ -59,12 +60,12 @@ def options(patient: OnePatient, policy: Policy, preferences: np.ndarray, tail: 
             expected_share=expected[specialist],
             look_for=[patient.terms.names[term] for term in patient.to_look_for(specialist)],
         )
-        return Option(referral, remaining, pathways.diagnosed[is_off])
+        return SampledOption(referral, remaining, pathways.diagnosed[is_off])
 
     return [option(i) for i in np.argsort(-preferences, kind="stable").tolist() if i not in patient.seen]
 
 
-def prospects(patient: OnePatient, ranked: list[Option]) -> Prospects:
+def prospects(patient: OnePatient, ranked: list[SampledOption]) -> Prospects:
     on_list = min(np.sort(patient.prevalence)[-patient.shortlist :].sum(), 1.0)
     gain = error = 0.0
     if ranked and (tried := len(ranked[0].rescued)):

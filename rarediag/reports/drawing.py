@@ -70,7 +70,7 @@ class Paper(NamedTuple):
     width: float  # in inches
 
 
-class Sheet:
+class Canvas:
     """Panels side by side, with a title above and one legend below. Fixed margins halve the time to draw."""
 
     def __init__(self, title: str, columns: int, rows: int, size: tuple[float, float]) -> None:
@@ -117,7 +117,7 @@ class Sheet:
         return legend
 
 
-class PaperSheet(Sheet):
+class PaperCanvas(Canvas):
     """Exactly as wide as its place in a paper, whose caption stands for the title. Panels that do not fit go below."""
 
     def __init__(self, title: str, panels: int, size: tuple[float, float], paper: Paper) -> None:
@@ -152,13 +152,13 @@ class PaperSheet(Sheet):
 
 
 @contextmanager
-def sheet(
+def canvas(
     title: str, columns: int = 1, rows: int = 1, size: tuple[float, float] = (7.5, 4.4), paper: Paper | None = None
-) -> Iterator[Sheet]:
+) -> Iterator[Canvas]:
     """Draw on the panels inside the block, and read `image` after it. `size` is a panel's on a screen."""
     with _ONE_AT_A_TIME, matplotlib.rc_context(_STYLE | (_PAPER_STYLE if paper else {})), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
-        drawing = PaperSheet(title, columns * rows, size, paper) if paper else Sheet(title, columns, rows, size)
+        drawing = PaperCanvas(title, columns * rows, size, paper) if paper else Canvas(title, columns, rows, size)
         yield drawing
         drawing.finish()
 

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rarediag.evaluation.assessment import Assessment, Result
+from rarediag.evaluation.assessment import Assessment
 from rarediag.evaluation.objective import MEAN, TIE, Objective
 from rarediag.files import store
+from rarediag.result import Result
 from rarediag.runs.folder import VERSIONS, Settings
 from rarediag.runs.integrity import read_curves, read_progress, read_summary
 

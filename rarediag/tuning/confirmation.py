@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from rarediag.config.tuning import FEWEST_FRESH_SEEDS
-from rarediag.evaluation.assessment import Result
 from rarediag.evaluation.objective import TIE
 from rarediag.model import Scenario
 from rarediag.planning.yardstick import Yardstick, regret
+from rarediag.result import Result
 from rarediag.runs.folder import Settings
 from rarediag.runs.tasks import make_task
 from rarediag.tuning.search import Fresh, Search

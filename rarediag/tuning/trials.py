@@ -11,11 +11,11 @@ import numpy as np
 
 from rarediag.config.hyperparameters import checked_hyperparameters
 from rarediag.errors import UserError, one_line
-from rarediag.evaluation.assessment import Result
 from rarediag.evaluation.distribution import Distribution
 from rarediag.evaluation.evaluate import evaluate
 from rarediag.evaluation.objective import TIE, Objective
 from rarediag.model import Scenario
+from rarediag.result import Result
 from rarediag.runs.curves import Curves
 from rarediag.runs.folder import Settings
 from rarediag.runs.tasks import make_task

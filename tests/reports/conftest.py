@@ -28,7 +28,7 @@ def stock(tmp_path_factory):
         "edited": "train evaluation.points=4 steps=60 env=clinic.yaml algo=sarsa",
     }
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(drawing.Sheet, "finish", lambda sheet: None)
+        patch.setattr(drawing.Canvas, "finish", lambda sheet: None)
         patch.setattr(job, "draw_curves", lambda *_: None)
         patch.chdir(root)
         for name, line in lines.items():
@@ -52,5 +52,5 @@ def sheets(monkeypatch):
     def keep(sheet):
         drawn[sheet._title] = {line.get_label(): line for line in sheet.panels[0].lines}
 
-    monkeypatch.setattr(drawing.Sheet, "finish", keep)
+    monkeypatch.setattr(drawing.Canvas, "finish", keep)
     return drawn

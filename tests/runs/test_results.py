@@ -19,7 +19,7 @@ SERIAL = "train -m hydra/launcher=basic env=doctors5 steps=1536 evaluation.point
 @pytest.fixture(scope="module")
 def swept(tmp_path_factory):
     """A sweep's folder, and the lines of each of its figures by their labels."""
-    folder, figures, finish = tmp_path_factory.mktemp("swept"), {}, drawing.Sheet.finish
+    folder, figures, finish = tmp_path_factory.mktemp("swept"), {}, drawing.Canvas.finish
 
     def keep(sheet):
         figures[sheet._title] = {line.get_label(): line for line in sheet.panels[0].lines}
@@ -27,7 +27,7 @@ def swept(tmp_path_factory):
 
     keys = "algo=sarsa,qrdqn_var alpha=0,1,2 seed=0,1,2 algo.n_quantiles=5 evaluation.window=4"
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(drawing.Sheet, "finish", keep)
+        patch.setattr(drawing.Canvas, "finish", keep)
         assert main([*f"{SERIAL} {keys}".split(), f"out={folder}"]) == 0
     return folder, figures
 

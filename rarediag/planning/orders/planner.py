@@ -88,8 +88,8 @@ class OrderPlanner:
         if not objective.is_mixed and (waiting := self._set_table(budget)) is not None:
             return self._over_sets(waiting, objective, first, budget)
         if tables := self._search_tables(budget):
-            verdict = (objective.score(known.cost), known.cost.mean, known.cost.variance)
-            return search.search(self.scenario, tables, objective, first, [verdict], budget.part(0.85))
+            grade = (objective.score(known.cost), known.cost.mean, known.cost.variance)
+            return search.search(self.scenario, tables, objective, first, [grade], budget.part(0.85))
         return [], 0.0
 
     def _over_sets(

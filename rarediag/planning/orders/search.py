@@ -15,11 +15,11 @@ MAX_TABLE = 2**23  # sets × diseases; four tables of that size take 270 MB
 MAX_KEPT = 2000
 _WORK_PER_CALL = 2e6
 
-# The columns of a path's totals (see `objective`), and of a verdict or its lower bound.
+# The columns of a path's totals (see `objective`), and of a grade or its lower bound.
 _SPENT, _MEAN, _SQUARE, _TAIL = range(4)
 _SCORE, _VARIANCE = 0, 2
 
-Verdict = tuple[float, float, float]  # score, mean, variance
+Grade = tuple[float, float, float]  # what an order is judged by: its score, mean and variance
 
 
 class SearchTables(NamedTuple):
@@ -49,10 +49,10 @@ class _State(NamedTuple):
     waiting: np.ndarray  # by disease
     totals: np.ndarray
     moves: np.ndarray  # the stack of (depth, specialist) still to try
-    bounds: np.ndarray  # a verdict that no order through each of those moves can beat
+    bounds: np.ndarray  # a grade that no order through each of those moves can beat
     rival_waiting: np.ndarray  # for each set, an earlier path that reached it
     rival_totals: np.ndarray
-    kept: np.ndarray  # the verdicts that nothing has beaten
+    kept: np.ndarray  # the grades that nothing has beaten
     kept_orders: np.ndarray
 
 
@@ -83,10 +83,10 @@ def search(
     tables: SearchTables,
     objective: Objective | None,
     first: Sequence[int],
-    known: Sequence[Verdict],
+    known: Sequence[Grade],
     budget: Budget,
 ) -> tuple[list[list[int]], float]:
-    """Orders that beat the `known` verdicts, and a lower bound on the score of those untried (infinite if none are).
+    """Orders that beat the `known` grades, and a lower bound on the score of those untried (infinite if none are).
 
     Without an objective it looks for the whole mean–variance frontier.
     """
@@ -136,17 +136,17 @@ def _fill_bounds(
 def _advance(tables: SearchTables, goal: _Goal, state: _State, stacked: int, kept: int, steps: int) -> tuple[int, int]:
     """Go on depth first, the most promising move first, for about `steps` visits."""
     n = len(goal.costs)
-    order, moves, bounds, verdicts = state.order, state.moves, state.bounds, state.kept
-    while stacked and kept < len(verdicts) and steps > 0:
+    order, moves, bounds, grades = state.order, state.moves, state.bounds, state.kept
+    while stacked and kept < len(grades) and steps > 0:
         stacked -= 1
         depth, specialist = moves[stacked, 0], moves[stacked, 1]
         if depth:
-            if _is_beaten(_row(bounds, stacked), verdicts, kept, goal.frontier):
+            if _is_beaten(_row(bounds, stacked), grades, kept, goal.frontier):
                 continue
             order[depth - 1] = specialist
-            verdict = _visit(tables, goal, state, depth, specialist)
+            grade = _visit(tables, goal, state, depth, specialist)
             if depth == n:
-                kept = _keep(verdict, order, verdicts, state.kept_orders, kept, goal.frontier)
+                kept = _keep(grade, order, grades, state.kept_orders, kept, goal.frontier)
                 continue
             if _has_rival(tables, goal, state, depth):
                 continue
@@ -168,13 +168,13 @@ def _advance(tables: SearchTables, goal: _Goal, state: _State, stacked: int, kep
 
 
 @inlined
-def _row(table: np.ndarray, row: int) -> Verdict:
+def _row(table: np.ndarray, row: int) -> Grade:
     return table[row, 0], table[row, 1], table[row, 2]
 
 
 @inlined
-def _visit(tables: SearchTables, goal: _Goal, state: _State, depth: int, specialist: int) -> Verdict:
-    """Make `specialist` the path's visit number `depth`, and bound the verdict of every order that goes on from it."""
+def _visit(tables: SearchTables, goal: _Goal, state: _State, depth: int, specialist: int) -> Grade:
+    """Make `specialist` the path's visit number `depth`, and bound the grade of every order that goes on from it."""
     totals, waiting = state.totals, state.waiting
     seen = state.seen[depth] = state.seen[depth - 1] | 1 << specialist
     last = min(specialist, tables.missed.shape[1] - 1)
@@ -228,7 +228,7 @@ def _has_rival(tables: SearchTables, goal: _Goal, state: _State, depth: int) -> 
 
 
 @inlined
-def _covers(one: Verdict, other: Verdict, frontier: bool) -> bool:
+def _covers(one: Grade, other: Grade, frontier: bool) -> bool:
     """Whether `one` is at least as good: in both mean and variance, or else by score, then mean, then variance."""
     tie = TIE * one[_MEAN]
     no_wider = one[_VARIANCE] <= other[_VARIANCE] + tie * one[_MEAN]
@@ -240,26 +240,24 @@ def _covers(one: Verdict, other: Verdict, frontier: bool) -> bool:
 
 
 @inlined
-def _is_beaten(bound: Verdict, verdicts: np.ndarray, kept: int, frontier: bool) -> bool:
+def _is_beaten(bound: Grade, grades: np.ndarray, kept: int, frontier: bool) -> bool:
     row = 0
-    while row < kept and not _covers(_row(verdicts, row), bound, frontier):
+    while row < kept and not _covers(_row(grades, row), bound, frontier):
         row += 1
     return row < kept
 
 
 @inlined
-def _keep(
-    verdict: Verdict, order: np.ndarray, verdicts: np.ndarray, orders: np.ndarray, kept: int, frontier: bool
-) -> int:
+def _keep(grade: Grade, order: np.ndarray, grades: np.ndarray, orders: np.ndarray, kept: int, frontier: bool) -> int:
     """Add an unbeaten order, and drop those that it beats. Returns how many are kept."""
     count = 0
     for row in range(kept):
-        if not _covers(verdict, _row(verdicts, row), frontier):
-            verdicts[count, 0], verdicts[count, 1], verdicts[count, 2] = _row(verdicts, row)
+        if not _covers(grade, _row(grades, row), frontier):
+            grades[count, 0], grades[count, 1], grades[count, 2] = _row(grades, row)
             for i in range(len(order)):
                 orders[count, i] = orders[row, i]
             count += 1
-    verdicts[count, 0], verdicts[count, 1], verdicts[count, 2] = verdict
+    grades[count, 0], grades[count, 1], grades[count, 2] = grade
     for i in range(len(order)):
         orders[count, i] = order[i]
     return count + 1

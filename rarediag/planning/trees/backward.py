@@ -9,14 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from rarediag.compiled import inlined, kernel
-from rarediag.evaluation.loss import Terms
+from rarediag.evaluation.loss import LossTerms
 from rarediag.evaluation.objective import TIE
 from rarediag.planning.trees.routes import NONE, Routes
 
 _NOISE = 1e-13  # what rounding leaves of a share that is zero
 
 
-class States(NamedTuple):
+class TreeStates(NamedTuple):
+    """Every state of a scenario, and what a visit can cost, as the kernels take them."""
+
     routes: Routes
     totals: np.ndarray  # route r's stand at total_starts[r]:total_ends[r], in rising order
     total_starts: np.ndarray
@@ -29,7 +31,7 @@ class States(NamedTuple):
 
 
 @kernel
-def backward(states: States, terms: Terms, forced: np.ndarray) -> tuple[np.ndarray, float, float]:
+def backward(states: TreeStates, terms: LossTerms, forced: np.ndarray) -> tuple[np.ndarray, float, float]:
     """Each state's best referral, and the best policy's mean and spread. `forced` fixes a route's referral."""
     routes, n = states.routes, len(states.costs)
     choices, values = np.zeros(states.starts[-1], dtype=np.int8), np.zeros((states.starts[-1], 2))
@@ -53,7 +55,7 @@ def backward(states: States, terms: Terms, forced: np.ndarray) -> tuple[np.ndarr
 
 
 @inlined
-def _visit(states: States, terms: Terms, values: np.ndarray, route: int, specialist: int) -> np.ndarray:
+def _visit(states: TreeStates, terms: LossTerms, values: np.ndarray, route: int, specialist: int) -> np.ndarray:
     """For each of a route's states, the mean and the spread if `specialist` is seen next: (states, 2)."""
     routes = states.routes
     child = routes.following[route, specialist]
@@ -105,7 +107,7 @@ def _ended(routes: Routes, route: int, child: int, origins: np.ndarray) -> np.nd
 
 
 @inlined
-def _is_better(terms: Terms, option: np.ndarray, best: np.ndarray, state: int) -> bool:
+def _is_better(terms: LossTerms, option: np.ndarray, best: np.ndarray, state: int) -> bool:
     loss = terms.of_mean * option[state, 0] + terms.of_spread * option[state, 1]
     least = terms.of_mean * best[state, 0] + terms.of_spread * best[state, 1]
     if abs(loss - least) > TIE * least:
@@ -122,7 +124,7 @@ def _add(sums: np.ndarray, weight: float, values: np.ndarray) -> None:
 
 
 @inlined
-def _nearest_total(states: States, route: int, total: float) -> int:
+def _nearest_total(states: TreeStates, route: int, total: float) -> int:
     first = low = states.total_starts[route]
     high = states.total_ends[route] - 1
     while low < high:
@@ -135,7 +137,7 @@ def _nearest_total(states: States, route: int, total: float) -> int:
 
 
 @kernel
-def nearest_totals(states: States, routes: np.ndarray, spent: np.ndarray) -> np.ndarray:
+def nearest_totals(states: TreeStates, routes: np.ndarray, spent: np.ndarray) -> np.ndarray:
     """The row of each route's table for that cost so far."""
     rows = np.zeros(len(routes), dtype=np.int64)
     for i in range(len(routes)):

@@ -16,7 +16,7 @@ from rarediag.model.policy import certain, first_unseen
 from rarediag.model.sets import members
 from rarediag.planning.budget import Budget
 from rarediag.planning.targets import Corner, Tail, search_corners, search_tails
-from rarediag.planning.trees.backward import States, backward, nearest_totals
+from rarediag.planning.trees.backward import TreeStates, backward, nearest_totals
 from rarediag.planning.trees.routes import MAX_STATES, NONE, Routes, find_routes
 from rarediag.rows import significant
 
@@ -26,7 +26,7 @@ _STEP_WORK = 60  # the fixed cost of trying one visit after one route
 class StateTree(Policy):
     """A referral for every state."""
 
-    def __init__(self, scenario: Scenario, states: States, choices: np.ndarray) -> None:
+    def __init__(self, scenario: Scenario, states: TreeStates, choices: np.ndarray) -> None:
         self._scenario, self._states, self._choices = scenario, states, choices
         self.reads_signs, self.reads_cost = bool(scenario.signs), states.costs.shape[1] > 1
 
@@ -62,7 +62,7 @@ class TreeSolver:
     def __init__(self, scenario: Scenario) -> None:
         self._scenario = scenario
         self._routes: Routes | None = None
-        self._states: dict[bool, States | None] = {}  # by whether they tell costs so far apart
+        self._states: dict[bool, TreeStates | None] = {}  # by whether they tell costs so far apart
         self._refused = -1.0  # the most work that proved too little to find the routes
 
     def solve(self, objective: Objective | Loss, first: Sequence[int], budget: Budget) -> BestTree | None:
@@ -84,7 +84,7 @@ class TreeSolver:
         return BestTree(StateTree(self._scenario, states, choices), score, math.inf)
 
     def _search(
-        self, states: States, objective: Objective, forced: np.ndarray, may_go_on: Callable[[], bool]
+        self, states: TreeStates, objective: Objective, forced: np.ndarray, may_go_on: Callable[[], bool]
     ) -> tuple[Loss, float, float]:
         """The loss to minimise, the score that its best policy has at most, and a bound on the others'."""
 
@@ -106,7 +106,7 @@ class TreeSolver:
         best = min((trial for trial in trials if trial.score(parameter) <= score * (1 + TIE)), key=lambda t: t.mean)
         return Loss(best.target, squared=bool(objective.alpha)), score, bound
 
-    def _states_for(self, objective: Objective | Loss, budget: Budget) -> States | None:
+    def _states_for(self, objective: Objective | Loss, budget: Budget) -> TreeStates | None:
         if self._routes is None and budget.operations > 2 * self._refused:
             self._refused = budget.operations
             self._routes = find_routes(self._scenario, budget)
@@ -118,20 +118,20 @@ class TreeSolver:
             self._states[by_cost] = _states(self._scenario, self._routes, costs if by_cost else VisitCosts(costs.mean))
         return self._states[by_cost]
 
-    def _work(self, states: States) -> float:
+    def _work(self, states: TreeStates) -> float:
         """Of one pass."""
         unseen = self._scenario.n - np.bitwise_count(states.routes.seen)
         values = (states.chances > 0).sum(axis=1).mean()
         return float(unseen @ (np.diff(states.starts) * (1 + values) + _STEP_WORK))
 
-    def _forced(self, states: States, first: Sequence[int]) -> np.ndarray:
+    def _forced(self, states: TreeStates, first: Sequence[int]) -> np.ndarray:
         seen = states.routes.seen
         forced = np.full(len(seen), NONE)
         for specialist in reversed(first):
             forced[(np.bitwise_count(seen) < len(first)) & (seen >> specialist & 1 == 0)] = specialist
         return forced
 
-    def _final_totals(self, states: States) -> np.ndarray:
+    def _final_totals(self, states: TreeStates) -> np.ndarray:
         """Every cost at which a pathway can end, and some more: a route's total and then any visit."""
         firsts = np.unique(states.routes.seen, return_index=True)[1]
         totals = []
@@ -142,7 +142,7 @@ class TreeSolver:
         return np.unique(significant(np.concatenate(totals)))
 
 
-def _states(scenario: Scenario, routes: Routes, costs: VisitCosts) -> States | None:
+def _states(scenario: Scenario, routes: Routes, costs: VisitCosts) -> TreeStates | None:
     """None if there are too many."""
     sets, of_route = np.unique(routes.seen, return_inverse=True)
     results = np.diff(routes.starts)
@@ -159,7 +159,7 @@ def _states(scenario: Scenario, routes: Routes, costs: VisitCosts) -> States | N
         totals, counts = members(sets, scenario.n) @ costs.mean, np.ones(len(sets), dtype=np.int64)
     ends = counts.cumsum()[of_route]
     strays = scenario.unguided(routes.seen) if scenario.adherence < 1 else np.zeros((1, scenario.n))
-    return States(
+    return TreeStates(
         routes=routes,
         totals=totals,
         total_starts=ends - counts[of_route],

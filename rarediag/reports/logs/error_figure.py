@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from rarediag.reports.drawing import GREY, MARKERS, line_styles, sheet
+from rarediag.reports.drawing import GREY, MARKERS, canvas, line_styles
 from rarediag.reports.logs.log_tables import mean_errors
 
 
 def error_figure(title: str, columns: Mapping[str, np.ndarray]) -> bytes:
-    with sheet(title, columns=2, size=(5.5, 4.4)) as drawing:
+    with canvas(title, columns=2, size=(5.5, 4.4)) as drawing:
         for panel, table in zip(drawing.panels, ("transition", "diagnosis"), strict=True):
             sizes, errors = mean_errors(columns, table)
             for (name, values), style, marker in zip(errors.items(), line_styles(), MARKERS, strict=False):

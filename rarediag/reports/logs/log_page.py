@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from rarediag.cohort.results import Curve, Fit, Pathway
+from rarediag.cohort.results import Beginning, Curve, Fit
 from rarediag.reports.blocks import Table
-from rarediag.reports.drawing import BLUE, VERMILION, sheet, shortened
+from rarediag.reports.drawing import BLUE, VERMILION, canvas, shortened
 from rarediag.reports.logs import log_tables, log_words
 from rarediag.reports.templating import render
 
@@ -16,9 +16,9 @@ _AXES = {"specialists": "distinct specialists seen", "days": "days since the fir
 _MOST_COLUMNS = 10  # of numbers at risk
 
 
-class _Fork(NamedTuple):
-    pathway: Pathway
-    branches: list["_Fork"]
+class _MapNode(NamedTuple):
+    pathway: Beginning
+    branches: list["_MapNode"]
 
 
 def fit_page(fit: Fit) -> str:
@@ -32,8 +32,8 @@ def fit_page(fit: Fit) -> str:
     return render("log_page", **parts, log_tables=log_tables, log_words=log_words)
 
 
-def _tree(pathways: Sequence[Pathway], start: list[str]) -> list[_Fork]:
-    return [_Fork(each, _tree(pathways, each.specialists)) for each in pathways if each.specialists[:-1] == start]
+def _tree(pathways: Sequence[Beginning], start: list[str]) -> list[_MapNode]:
+    return [_MapNode(each, _tree(pathways, each.specialists)) for each in pathways if each.specialists[:-1] == start]
 
 
 def _marks(curves: Sequence[Curve]) -> list[float]:
@@ -42,7 +42,7 @@ def _marks(curves: Sequence[Curve]) -> list[float]:
 
 
 def _figure(curves: Sequence[Curve], axis: str, marks: list[float]) -> bytes:
-    with sheet(f"Patients diagnosed, by {axis}", size=(7.5, 3.6)) as drawing:
+    with canvas(f"Patients diagnosed, by {axis}", size=(7.5, 3.6)) as drawing:
         (panel,) = drawing.panels
         for curve, colour, dashes in zip(curves, (BLUE, VERMILION), ("-", "--"), strict=False):
             label = shortened(curve.label, 60)

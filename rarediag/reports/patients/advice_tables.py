@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rarediag.evaluation.assessment import Advice, LikelyDisease, Referral
+from rarediag.evaluation.recommendation import Advice, LikelyDisease, Referral
 from rarediag.reports.blocks import Table
 from rarediag.reports.numbers import mean_of, number, percent
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from rarediag.knowledge.replay import PLANNER, Estimate, Group, Replayed
+from rarediag.knowledge.replay import PLANNER, CaseGroup, DiseaseMean, Replayed
 from rarediag.reports.blocks import Table
 from rarediag.reports.numbers import percent
 
@@ -12,7 +12,7 @@ CITED = (
 )
 
 
-def groups_of(replayed: Replayed) -> dict[str, Group]:
+def groups_of(replayed: Replayed) -> dict[str, CaseGroup]:
     return {name: group for name, group in (("uncited", replayed.uncited), ("cited", replayed.cited)) if group}
 
 
@@ -26,7 +26,7 @@ def ranking_table(replayed: Replayed) -> Table:
     return Table("The true disease's place, given all of a patient's signs", header, rows, note)
 
 
-def referrals_table(name: str, group: Group) -> Table:
+def referrals_table(name: str, group: CaseGroup) -> Table:
     rows = [
         [_spoken(policy), *map(_share, (each.by_1, each.by_3, each.ever)), _visits(each.consultations)]
         for policy, each in group.policies.items()
@@ -34,7 +34,7 @@ def referrals_table(name: str, group: Group) -> Table:
     return Table(f"Shortlisted, of the {name} cases", ["", "by visit 1", "by visit 3", "ever", "mean visits"], rows)
 
 
-def verdicts(name: str, group: Group) -> list[str]:
+def verdicts(name: str, group: CaseGroup) -> list[str]:
     """Each policy against the planner, on the same patients."""
     sentences = []
     for policy, each in group.policies.items():
@@ -63,15 +63,15 @@ def _spoken(policy: str) -> str:
     return policy.replace("_", " ")
 
 
-def _share(share: Estimate) -> str:
+def _share(share: DiseaseMean) -> str:
     return _with_interval(share, percent)
 
 
-def _visits(visits: Estimate) -> str:
+def _visits(visits: DiseaseMean) -> str:
     return _with_interval(visits, "{:.2f}".format)
 
 
-def _with_interval(value: Estimate, written: Callable[[float], str]) -> str:
+def _with_interval(value: DiseaseMean, written: Callable[[float], str]) -> str:
     if value.low is None or value.high is None:
         return written(value.estimate)
     return f"{written(value.estimate)} [{written(value.low)}, {written(value.high)}]"

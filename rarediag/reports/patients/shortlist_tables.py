@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rarediag.evaluation.assessment import Advice, LikelyDisease, Prospects
+from rarediag.evaluation.recommendation import Advice, LikelyDisease, Prospects
 from rarediag.reports.blocks import Table
 from rarediag.reports.numbers import percent
 

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from rarediag.evaluation.distribution import Distribution
-from rarediag.planning.orders.planner import Frontier
-from rarediag.reports.drawing import BLACK, BLUE, GREY, VERMILION, Look, Paper, looks_of, sheet, shortened
+from rarediag.planning.plan import Frontier
+from rarediag.reports.drawing import BLACK, BLUE, GREY, VERMILION, Look, Paper, canvas, looks_of, shortened
 
 MOST_PANELS = 12
 
@@ -26,7 +26,7 @@ def frontier_figure(
     best = frontier.points[0].cost
     points = np.array([(point.cost.mean, point.cost.variance) for point in frontier.points])
     dominated = np.array([best.dominates(point.cost) for point in frontier.points])
-    with sheet(title, paper=paper) as drawing:
+    with canvas(title, paper=paper) as drawing:
         (panel,) = drawing.panels
         name = "exact frontier" if frontier.complete else "best trade-offs found"
         panel.plot(*points.T, color=GREY, linewidth=0.8, drawstyle="steps-post")
@@ -52,7 +52,7 @@ def diagnosed_figure(
 ) -> bytes:
     """The first curve is drawn broad and pale, so that one which equals it stays visible."""
     looks = looks or looks_of(by_consultation)
-    with sheet(title, paper=paper) as drawing:
+    with canvas(title, paper=paper) as drawing:
         (panel,) = drawing.panels
         for i, (label, shares) in enumerate(by_consultation.items()):
             colour, dashes, marker = looks.get(label, Look(BLACK))
@@ -72,7 +72,7 @@ def distributions_figure(title: str, options: Mapping[str, tuple[Distribution, n
     shown = list(options.items())[:MOST_PANELS]
     columns = min(len(shown), 3)
     highest = max(true.costs[-1] for _, (true, _) in shown)
-    with sheet(title, columns, -(-len(shown) // columns), size=(max(3.8, 7 / columns), 3.2)) as drawing:
+    with canvas(title, columns, -(-len(shown) // columns), size=(max(3.8, 7 / columns), 3.2)) as drawing:
         for panel, (name, (true, learned)) in zip(drawing.panels, shown, strict=False):
             width = np.diff(true.costs, prepend=0).min()
             panel.bar(true.costs, true.shares, 0.8 * width, color=BLUE, alpha=0.45, label="true")

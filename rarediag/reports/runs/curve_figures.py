@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, NullFormatter
 
 from rarediag.evaluation.assessment import Cost
-from rarediag.reports.drawing import BLACK, BLUE, GREY, VERMILION, Look, Paper, sheet
+from rarediag.reports.drawing import BLACK, BLUE, GREY, VERMILION, Look, Paper, canvas
 from rarediag.runs.finished import Summary
 from rarediag.stats import trailing_mean
 
@@ -20,7 +20,7 @@ _PANEL_SIZE = (5.5, 4.2)
 
 
 def run_curves(title: str, curves: Mapping[str, Any], summary: Mapping[str, Any], window: int) -> bytes:
-    with sheet(title, columns=2, size=_PANEL_SIZE) as drawing:
+    with canvas(title, columns=2, size=_PANEL_SIZE) as drawing:
         for panel, moment in zip(drawing.panels, _MOMENTS, strict=True):
             steps, smooth, exact = curves["step"], curves[f"reward_{moment}_smooth"], curves[f"exact_reward_{moment}"]
             label = f"sampled, mean of {window} points" if window > 1 else "sampled"
@@ -36,7 +36,7 @@ def group_curves(title: str, groups: Sequence["Group"], looks: Mapping[str, Look
     """The smoothed curves' mean over seeds, with its spread. A dot marks the final policies, a star their optimum."""
     aims = {group: own for group in groups if (own := group.typical.summary.assessment)}
     optima = {group: own.optimum for group, own in aims.items() if own.objective.name != "mean"}
-    with sheet(title, columns=2, size=_PANEL_SIZE, paper=paper) as drawing:
+    with canvas(title, columns=2, size=_PANEL_SIZE, paper=paper) as drawing:
         for panel, moment in zip(drawing.panels, _MOMENTS, strict=True):
             for position, group in enumerate(groups):
                 look, band, end = looks[group.label], group.smoothed[moment], group.steps[-1]

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from rarediag.reports.drawing import GREY, Look, Paper, sheet
+from rarediag.reports.drawing import GREY, Look, Paper, canvas
 from rarediag.reports.runs.curve_figures import fit_lengths, steps_axis
 from rarediag.runs.aggregates import Comparison
 from rarediag.runs.study import Group
@@ -18,7 +18,7 @@ _ROW_LETTERS = 50
 
 
 def regret_by_steps(title: str, groups: Sequence[Group], looks: Mapping[str, Look], paper: Paper | None) -> bytes:
-    with sheet(title, paper=paper) as drawing:
+    with canvas(title, paper=paper) as drawing:
         (panel,) = drawing.panels
         steps_axis(panel, [group.steps[-1] for group in groups])
         _draw_regrets(panel, {group: group.regret.steps for group in groups}, looks)
@@ -27,7 +27,7 @@ def regret_by_steps(title: str, groups: Sequence[Group], looks: Mapping[str, Loo
 
 def regret_by_seconds(title: str, groups: Sequence[Group], looks: Mapping[str, Look], paper: Paper | None) -> bytes:
     seconds = {group: group.regret.seconds for group in groups if group.regret.seconds is not None}
-    with sheet(title, paper=paper) as drawing:
+    with canvas(title, paper=paper) as drawing:
         (panel,) = drawing.panels
         fit_lengths(panel, [each[-1] for each in seconds.values()])
         panel.set_xlabel("seconds of learning")
@@ -68,7 +68,7 @@ def profile_figure(
     comparison: Comparison, title: str, labels: Sequence[str], looks: Mapping[str, Look], paper: Paper | None
 ) -> bytes:
     thresholds = np.append(comparison.thresholds, 1.1 * max(comparison.thresholds[-1], _LINEAR_BELOW / 10))
-    with sheet(title, paper=paper) as drawing:
+    with canvas(title, paper=paper) as drawing:
         (panel,) = drawing.panels
         for position, label in enumerate(labels):
             look = looks[label]
@@ -90,7 +90,7 @@ def aggregate_figure(
     chances = {other: found.probability for other in others if (found := comparison.improvement(first, other))}
     lines = max(len(textwrap.wrap(label, _ROW_LETTERS)) for label in labels)
     size = (5.5, 1.3 + (0.3 + 0.27 * lines) * len(labels))
-    with sheet(title, columns=2 if chances else 1, size=size, paper=paper) as drawing:
+    with canvas(title, columns=2 if chances else 1, size=size, paper=paper) as drawing:
         means = drawing.panels[0]
         _draw_estimates(means, labels, {label: comparison.means[label] for label in labels}, looks)
         means.set_xlabel("interquartile mean of the regret")
