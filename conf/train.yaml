@@ -2,7 +2,7 @@
 defaults:
   - _self_
   - algo: null
-  - experiment: null
+  - experiment@_global_: null # whether or not its first line says so
   - override hydra/launcher: joblib
   - override hydra/hydra_logging: none
 

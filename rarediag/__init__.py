@@ -28,18 +28,31 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from os import PathLike
+    from typing import Any, overload
+
     from rarediag.api.build import build
     from rarediag.api.estimators import estimators
     from rarediag.api.evaluate import evaluate
     from rarediag.api.fit import fit
     from rarediag.api.recommend import recommend
-    from rarediag.api.report import report
+    from rarediag.api.report import Report, report
     from rarediag.api.simulate import simulate
     from rarediag.api.solve import solve
-    from rarediag.api.train import train
+    from rarediag.api.trained import Trained
     from rarediag.api.tune import tune
 
     __version__: str
+
+    @overload
+    def train(*, experiment: str, **keys: Any) -> Report | Any: ...
+    @overload
+    def train(**keys: str | float | PathLike[str] | Mapping[str, Any] | None) -> Trained | Any: ...
+    @overload
+    def train(**keys: Any) -> Report | Any: ...  # a list or a range sweeps its key
+    def train(**keys: Any) -> Any: ...
+
 else:  # hidden from type checkers, which would take any misspelt name for one that exists
 
     def __getattr__(name: str) -> object:

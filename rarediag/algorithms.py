@@ -47,6 +47,11 @@ class Algorithm:
         return self.name in shipped_names("algo")
 
     @property
+    def is_at_hand(self) -> bool:
+        """Whether its class may be imported. That of a stored run is not, unless --config-dir describes it."""
+        return self.is_shipped or (is_users("algo", self.name) and describe_algorithm(self.name).agent == self.agent)
+
+    @property
     def uses_cvar(self) -> bool:
         return self.learns_frontier or "risk" in self.settings
 
@@ -81,13 +86,23 @@ def algorithm_names() -> list[str]:
     return config_names("algo")
 
 
-def describe_algorithm(name: str) -> Algorithm:
+def is_users(group: str, name: str) -> bool:
+    """Whether --config-dir has a file for this algorithm or preset. One that Hydra would pass over is refused."""
     folder = named_folder()
-    if folder is None or name not in _names_in(folder.path, "algo"):
-        return shipped_algorithm(name)
-    if name in shipped_names("algo"):
-        raise UserError(f"algo/{name}.yaml in --config-dir has the name of a shipped algorithm; rename it")
-    return _described(name, folder)
+    if folder is None:
+        return False
+    if name not in _names_in(folder.path, group):
+        if name not in shipped_names(group) and (folder.path / group / f"{name}.yml").exists():
+            raise UserError(f"{group}/{name}.yml in --config-dir must end in .yaml; rename it")
+        return False
+    if name in shipped_names(group):
+        kind = "algorithm" if group == "algo" else "preset"
+        raise UserError(f"{group}/{name}.yaml in --config-dir has the name of a shipped {kind}; rename it")
+    return True
+
+
+def describe_algorithm(name: str) -> Algorithm:
+    return _described(name, named_folder()) if is_users("algo", name) else shipped_algorithm(name)
 
 
 def shipped_algorithm(name: str) -> Algorithm:
@@ -108,10 +123,21 @@ def _described(name: str, folder: Folder | None) -> Algorithm:
     about = settings.pop("about", None)
     if not isinstance(about, dict) or not isinstance(about.get("agent"), str):
         raise UserError(f'algo/{name}.yaml must name its class, as in `about: {{agent: "my_module:MyAgent"}}`')
-    known = [field.name for field in fields(Algorithm) if field.name not in ("name", "settings")]
-    if strays := [str(key) for key in about if key not in known]:
-        raise UserError(f"algo/{name}.yaml: {unknown('key under about', strays[0], known)}")
+    _check_about(name, about)
     return Algorithm(name, settings, **about)
+
+
+def _check_about(name: str, about: dict[Any, Any]) -> None:
+    defaults = {field.name: field.default for field in fields(Algorithm) if field.name not in ("name", "settings")}
+    for key, value in about.items():
+        if key not in defaults:
+            raise UserError(f"algo/{name}.yaml: {unknown('key under about', str(key), defaults)}")
+        if isinstance(defaults[key], bool) and not isinstance(value, bool):
+            raise UserError(f"algo/{name}.yaml: about.{key} must be true or false, not {value!r}")
+        if key.startswith("steps"):
+            numbers = [for_kind(value, kind) for kind in ("pathways", "benchmark", "gym")]
+            if not all(isinstance(number, int | float) and 1 <= number < math.inf for number in numbers):
+                raise UserError(f"algo/{name}.yaml: about.{key} must be a number, 1 or more, not {value!r}")
 
 
 @cache
@@ -136,6 +162,8 @@ def hydra_errors(prefix: str = "") -> Iterator[None]:
 
     try:
         yield
+    except UnicodeDecodeError:
+        raise UserError(f"{prefix}not readable as text; save it as UTF-8") from None
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
         first_paragraph = str(error).partition("\n\n")[0]
         raise UserError(prefix + " ".join(first_paragraph.split())[:300]) from None

@@ -1,6 +1,7 @@
 """The errors that users are meant to read."""
 
 import os
+import shlex
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
@@ -24,6 +25,11 @@ class DamagedFile(UserError):
 
 class Stopped(Exception):
     """Work that was asked to stop has saved its state, and can go on later."""
+
+
+def interruption(folder: Path | str) -> KeyboardInterrupt:
+    """For the caller of work that has stopped. No `except Exception` of theirs swallows it."""
+    return KeyboardInterrupt(f"stopped; to go on, repeat the command with {shlex.quote(f'out={folder}')}")
 
 
 def unknown(kind: str, name: str, known: Iterable[str], listing: bool = True) -> str:

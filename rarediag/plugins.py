@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from importlib import invalidate_caches
@@ -22,7 +22,7 @@ class Folder:
 
 
 _named: ContextVar[Folder | None] = ContextVar("named", default=None)
-_homes: dict[str, Path] = {}  # of the modules that have been imported from such folders
+_on_path: list[Path] = []  # the folder that was last imported from, if any
 
 
 def named_folder() -> Folder | None:
@@ -46,7 +46,8 @@ def using(config_dir: str | Path | None) -> Iterator[None]:
 
 def imported(target: str, folder: Path) -> Any:
     """What `module:Class` names, where the module is in `folder` or is installed."""
-    _forget_namesake(target.partition(":")[0].partition(".")[0], folder)
+    _switch_to(folder)
+    _refuse_taken_name(target.partition(":")[0].partition(".")[0], folder)
     sys.path.insert(0, str(folder))
     invalidate_caches()  # the file may be newer than Python's listing of the folder
     try:
@@ -57,14 +58,36 @@ def imported(target: str, folder: Path) -> Any:
         sys.path.remove(str(folder))
 
 
-def _forget_namesake(package: str, folder: Path) -> None:
-    """Python would else hand over a module of this name that an earlier call took from another folder."""
-    if not ((folder / f"{package}.py").exists() or (folder / package).is_dir()):
+def _switch_to(folder: Path) -> None:
+    """It stays last on Python's path, for imports inside the user's functions.
+
+    The modules of an earlier folder are forgotten, or Python would hand them over for this one's namesakes.
+    """
+    if _on_path == [folder]:
         return
-    if _homes.get(package, folder) != folder:
-        for name in [name for name in sys.modules if name.partition(".")[0] == package]:
-            del sys.modules[name]
-    _homes[package] = folder
+    if _on_path:
+        earlier = _on_path.pop()
+        with suppress(ValueError):
+            sys.path.remove(str(earlier))
+        packages = {name for name in list(sys.modules) if _home_of(name) == earlier} - {"__main__", "rarediag"}
+        for name in list(sys.modules):
+            if name.partition(".")[0] in packages:
+                del sys.modules[name]
+    _on_path.append(folder)
+    sys.path.append(str(folder))
+
+
+def _refuse_taken_name(module: str, folder: Path) -> None:
+    is_taken = module in sys.modules and _home_of(module) != folder
+    if is_taken and (folder / f"{module}.py").exists():
+        raise UserError(f"{folder / module}.py has the name of a module that Python has loaded already; rename it")
+
+
+def _home_of(module: str) -> Path | None:
+    """The folder in which a loaded module or package was found."""
+    attributes = getattr(sys.modules.get(module), "__dict__", {})
+    places = [] if "." in module else list(attributes.get("__path__") or [attributes.get("__file__")])
+    return Path(places[0]).resolve().parent if places and places[0] else None
 
 
 def _place(error: BaseException, folder: Path) -> str:

@@ -37,11 +37,13 @@ def make_agent(
     agent = agent_class(algorithm)
     if algorithm.learns_frontier:
         return agent(env, seed, objective=Objective(alpha, cvar), **settings)
+    if algorithm.uses_alpha:
+        settings |= {"alpha": alpha}
     if algorithm.is_tabular:  # a bare pathway runs compiled, as its scenario's tables
         return agent(getattr(env, "scenario", env) if is_plain(env) else env, seed, **settings)
     if cvar is not None:
         settings |= {"risk": "cvar", "eta": cvar}
-    return agent.from_settings(env, seed, **settings, **({"alpha": alpha} if algorithm.uses_alpha else {}))
+    return agent.from_settings(env, seed, **settings)
 
 
 def agent_class(algorithm: Algorithm) -> Any:

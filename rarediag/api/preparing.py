@@ -33,6 +33,9 @@ class Prepared:
     def copies(self, job: Settings) -> Copies:
         return self._scenario_files.get(_source(job), {}) | ({START: self.starts[job.init]} if job.init else {})
 
+    def has_default_steps(self, job: Settings) -> bool:
+        return job.steps == _default_steps(job, self.scenario_of(job))
+
     @cached_property
     def _scenario_files(self) -> dict[Source, Copies]:
         return {source: dict([stored_form(scenario)]) for source, scenario in self.scenarios.items()}
@@ -87,8 +90,13 @@ def _of_one_run(asked: RunKeys) -> Settings:
 
 
 def _with_steps(job: Settings, scenario: Scenario | None) -> Settings:
-    size = (scenario.n, scenario.has_signs) if scenario else ()
-    return job.but(steps=job.steps or job.algorithm.default_steps(job.kind, *size))
+    return job.but(steps=job.steps or _default_steps(job, scenario))
+
+
+def _default_steps(job: Settings, scenario: Scenario | None) -> int:
+    if scenario is None:
+        return job.algorithm.default_steps(job.kind)
+    return job.algorithm.default_steps(job.kind, scenario.n, scenario.has_signs)
 
 
 def _check_plugin(task: Task) -> None:

@@ -4,16 +4,17 @@ import io
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from rarediag.api.fit_report import Fitted, holds_fit, publish_fit
+from rarediag.api.fit_report import holds_fit, publish_fit
 from rarediag.api.job import draw_curves
 from rarediag.api.keywords import takes
 from rarediag.api.returned import Returned, Tables
 from rarediag.config.reporting import ReportSettings
 from rarediag.errors import UserError
 from rarediag.files import store
-from rarediag.reports.runs.guest import write_as_guest
+from rarediag.reports.runs.guest import write_as_guest, written_by_guest
+from rarediag.reports.runs.leftovers import set_aside
 from rarediag.runs.finding import is_run, is_sweep
 from rarediag.runs.integrity import finished_run
 
@@ -37,8 +38,11 @@ class Report(Returned):
 
 
 @takes(ReportSettings)
-def report(config: ReportSettings) -> Report | Fitted:
-    """Merge runs and sweeps into tables, figures and a page. The folder of a fit gets its own page again."""
+def report(config: ReportSettings) -> Report | Any:
+    """Merge runs and sweeps into tables, figures and a page.
+
+    The folder of a fit gets its own page again, and the result is then that of `fit`.
+    """
     if config.run is None:
         raise UserError("report needs run=, the folder of a run, a sweep or a fit, or a list of runs and sweeps")
     sources = [Path(each).expanduser() for each in _listed(config.run)]
@@ -92,7 +96,10 @@ def _published(results: "Results", source: Path, folder: Path, picked: Sequence[
 
 def _write(folder: Path, files: Mapping[str, bytes | str], is_parent: bool) -> None:
     if is_parent:
-        return write_as_guest(folder, files, ".report.json")
+        set_aside(folder, files, among=written_by_guest(folder))
+        write_as_guest(folder, files)
+        return
+    set_aside(folder, files, among=[path.name for path in folder.iterdir()])
     for name, content in files.items():
         store.write(folder / name, content)
 

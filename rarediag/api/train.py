@@ -1,19 +1,18 @@
 """`train`: one run, or a sweep."""
 
-import shlex
 import threading
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rarediag.api.audience import Audience
 from rarediag.api.job import complete, on_signals
 from rarediag.api.keywords import takes
 from rarediag.api.preparing import Prepared, prepare
-from rarediag.api.trained import trained
+from rarediag.api.trained import Trained, TrainedElsewhere, trained
 from rarediag.config.compose import TrainRequest, request_from
 from rarediag.config.training import TrainSettings
-from rarediag.errors import Stopped, UserError
+from rarediag.errors import Stopped, UserError, interruption
 from rarediag.files import store
 from rarediag.runs.folder import MANIFEST, bind, is_finished
 from rarediag.runs.growing import bind_sweep
@@ -30,7 +29,9 @@ class FailedJobs(UserError):
 
 
 @takes(TrainSettings, request_from)
-def train(request: TrainRequest[TrainSettings], audience: Audience | None = None) -> Any:
+def train(
+    request: TrainRequest[TrainSettings], audience: Audience | None = None
+) -> "Trained | TrainedElsewhere | Report":
     """Learn a policy, and write its curves to `out`. Called again with that folder, it goes on where it stopped.
 
     A list or a range sweeps a key, as in `train(algo=["ppo", "dqn"], seed=range(5))`, and `experiment` names a preset.
@@ -51,7 +52,7 @@ def train(request: TrainRequest[TrainSettings], audience: Audience | None = None
             _single(folder, prepared, first.tensorboard, audience)
             return trained(folder)
     except (Stopped, KeyboardInterrupt):
-        raise Stopped(f"stopped; to go on, repeat the command with {shlex.quote(f'out={folder}')}") from None
+        raise interruption(folder) from None
 
 
 def _single(folder: Path, prepared: Prepared, tensorboard: bool, audience: Audience) -> None:
@@ -70,13 +71,15 @@ def _single(folder: Path, prepared: Prepared, tensorboard: bool, audience: Audie
             return not stop.is_set()
 
         complete(folder, watch, tensorboard)
+    if stop.is_set():  # too late to stop this run, but a caller's loop must not go on to the next
+        raise Stopped
 
 
 def _sweep(request: TrainRequest[TrainSettings], folder: Path, prepared: Prepared, audience: Audience) -> "Report":
     from rarediag.api.launching import Sweep
     from rarediag.api.report import publish
 
-    jobs = bind_sweep(folder, prepared.jobs, prepared.copies)
+    jobs = bind_sweep(folder, prepared.jobs, prepared)
     Sweep(request, folder, jobs, audience).run()
     report = publish(folder, folder)
     if failed := jobs.keys() & report.missing.keys():

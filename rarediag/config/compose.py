@@ -5,7 +5,7 @@ jobs cost one composition for each algorithm.
 """
 
 import math
-import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -78,26 +78,45 @@ def _training(keys: type[Run], given: Grid, name: str | None, for_hydra: list[st
     from rarediag.config.presets import Preset
 
     preset = Preset(name, for_hydra)
-    is_composed = name is not None or bool(for_hydra)  # else there is nothing to compose, and that takes time
-    lines = [[*preset.swept, *shlex.split(line)] for line in preset.variants] if is_composed else [[]]
-    grids = [_grid(keys, overrides.split(line)[0], may_sweep=True) | given for line in lines]
+    grids = []
+    for variant in preset.variants:
+        texts, _ = overrides.split([*preset.swept, *variant])
+        grids.append(_grid(keys, texts, may_sweep=True))
 
-    planned, known, set_keys = [], {"experiment", *keys.declared()}, set()
-    for chosen in _expanded(grids):
+    planned = []
+    set_keys: set[str] = set()
+    hyperparameters: set[str] = set()
+    for chosen in _expanded([grid | given for grid in grids]):
         algorithm = describe_algorithm(str(chosen["algo"])).name if "algo" in chosen else None
-        base = flatten(preset.values(algorithm)) if is_composed else {}
-        init = (base | chosen).get("init") if "init" in known else None
-        kept = inherited(str(init), base | chosen) if init else {}
-        algorithm = str((kept | base | chosen).get("algo", DEFAULT_ALGORITHM))
-        own = {f"algo.{key}" for key in describe_algorithm(algorithm).settings}
-        known |= own
-        set_keys |= base.keys() | chosen.keys()
+        base = flatten(preset.values(algorithm))
+        asked = base | chosen
+        init = asked.get("init") if "init" in keys.declared() else None
+        kept = inherited(str(init), asked) if init else {}
+        own = _hyperparameters((kept | asked).get("algo", DEFAULT_ALGORITHM))
         planned.append((_escaped(_for_algorithm(kept, own)) | base, _for_algorithm(chosen, own)))
-    open_ended = (_ARGUMENTS, "space.") if "space" in keys.sections() else _ARGUMENTS
-    if strays := sorted(key for key in given.keys() - known if not key.startswith(open_ended)):
-        raise UserError(unknown("key", strays[0], sorted(known)))
+        set_keys |= asked.keys()
+        hyperparameters |= own
+
+    _refuse_strays(keys, given.keys(), hyperparameters)
+    of_preset = {key for grid in grids for key in grid} - hyperparameters
+    if any(key.startswith("algo.") for key in of_preset):  # a typo, or else of an algorithm that the user has left out
+        _refuse_strays(keys, of_preset, hyperparameters.union(*map(_hyperparameters, algorithm_names())))
     jobs = [_settings(keys, base, chosen) for base, chosen in planned]
+    for key in "out", "tensorboard":
+        if len({getattr(job, key, None) for job in jobs}) > 1:
+            raise UserError(f"{key} is for a whole sweep, and takes one value")
     return TrainRequest(jobs, sweeps or len(jobs) > 1, preset, frozenset(set_keys))
+
+
+def _hyperparameters(algorithm: object) -> set[str]:
+    return {f"algo.{key}" for key in describe_algorithm(str(algorithm)).settings}
+
+
+def _refuse_strays(keys: type[Keys], given: Iterable[str], hyperparameters: set[str]) -> None:
+    known = {"experiment", *keys.declared(), *hyperparameters}
+    open_ended = (_ARGUMENTS, "space.") if "space" in keys.sections() else _ARGUMENTS
+    if strays := sorted(key for key in given if key not in known and not key.startswith(open_ended)):
+        raise UserError(unknown("key", strays[0], sorted(known)))
 
 
 def _for_algorithm(values: dict[str, Any], own: set[str]) -> dict[str, Any]:

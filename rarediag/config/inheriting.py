@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from rarediag.algorithms import shipped_names
+from rarediag.algorithms import algorithm_names, shipped_names
 from rarediag.config.training import RunKeys, kind_of
 from rarediag.errors import UserError
 from rarediag.files import store
@@ -17,6 +17,9 @@ def inherited(init: str, given: dict[str, Any]) -> dict[str, Any]:
     if "algo" not in record:
         raise UserError(f"init: no run at {init}; of a sweep, give one job's folder")
     values = flatten({key: value for key, value in record.items() if key in RunKeys.model_fields})
+    name = values["algo"]
+    if "algo" not in given and name not in algorithm_names():
+        raise UserError(f"init: {init} learned by {name}; add --config-dir with the folder that holds algo/{name}.yaml")
     if kind_of(values.get("env")) == "pathways" and values.get("env") not in shipped_names("env"):
         values |= {"env": init, "env.draw": None}  # its own copy, since the file may have changed or moved
     replaced: list[str] = []

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -70,6 +71,11 @@ class Settings(TrainingKeys):
         return self.plain() | ({} if self.algorithm.is_shipped else {_PLUGIN: asdict(self.algorithm)})
 
     @property
+    def identity(self) -> str:
+        """The same for equal settings, in whatever order an environment's arguments were typed."""
+        return json.dumps(self.model_dump(mode="json"), sort_keys=True)
+
+    @property
     def curve_steps(self) -> list[int]:
         """The steps at which the policy is measured."""
         points = min(self.evaluation.points, self.steps)
@@ -135,7 +141,10 @@ def is_finished(folder: Path) -> bool:
 def bind(folder: Path, settings: Settings, copies: Copies) -> None:
     """Make `folder` the home of this run, unless it is already. One that holds anything else is refused."""
     if (folder / store.CONFIG).exists():
-        refuse_changes(folder, [Settings.read(folder).flat()], [settings.flat()])
+        stored = Settings.read(folder)
+        if stored != settings:
+            settings = spelled_like(stored, settings, shared_copies(copies, copies_in(folder, stored)))
+            refuse_changes(folder, [stored.flat()], [settings.flat()])
         require_copies(folder, settings, copies)
         return
     store.require_empty(folder)
@@ -143,6 +152,28 @@ def bind(folder: Path, settings: Settings, copies: Copies) -> None:
     store.write_record(folder / store.CONFIG, settings.record() | {"files": files})
     for name, content in copies.items():
         store.write(folder / name, content)
+
+
+def copies_in(folder: Path, settings: Settings) -> Copies:
+    """What the run started from, as it would be written today. A lost or damaged copy is left out."""
+    copies: Copies = {}
+    if settings.kind == "pathways":
+        with suppress(UserError):
+            copies.update([stored_form(load_scenario(folder))])
+    if (folder / START).exists():
+        copies[START] = (folder / START).read_bytes()
+    return copies
+
+
+def shared_copies(copies: Copies, others: Copies) -> list[str]:
+    return [name for name, content in copies.items() if others.get(name) == content]
+
+
+def spelled_like(stored: Settings, job: Settings, shared: Iterable[str]) -> Settings:
+    """`job`, with the stored run's paths for the copies that they share: `./c.yaml` is no other file than `c.yaml`."""
+    for name in shared:
+        job = job.but(init=stored.init) if name == START else job.but(env=stored.env)
+    return job
 
 
 def require_copies(folder: Path, settings: Settings, copies: Copies) -> None:

@@ -1,14 +1,27 @@
 """Bind a folder to a sweep. A later command may add jobs to it, and changes none that it holds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from rarediag.errors import DamagedFile, UserError
 from rarediag.files import store
-from rarediag.runs.folder import MANIFEST, Copies, Settings, bind, is_finished, refuse_changes, require_copies
+from rarediag.runs.folder import (
+    MANIFEST,
+    START,
+    Copies,
+    Settings,
+    bind,
+    copies_in,
+    is_finished,
+    refuse_changes,
+    require_copies,
+    shared_copies,
+    spelled_like,
+)
 from rarediag.runs.integrity import check_results
-from rarediag.runs.sweep import follows_algorithm, named_jobs, read_jobs, varying_keys
+from rarediag.runs.sweep import FOLLOWING_KEYS, named_jobs, read_jobs, varying_keys
 
 # New values of these keys, or of any that is swept, are new jobs. For another key they would be a change of mind.
 _GROWING = {"seed", "algo", "alpha", "cvar", "algo.risk", "algo.eta"}
@@ -16,19 +29,33 @@ _GROWING = {"seed", "algo", "alpha", "cvar", "algo.risk", "algo.eta"}
 Jobs = dict[str, Settings]  # by their folders' names
 
 
-def bind_sweep(folder: Path, asked: Sequence[Settings], copies: Callable[[Settings], Copies]) -> Jobs:
+class Inputs(Protocol):
+    """What is known of the scenarios and the policies that the jobs which are asked for start from."""
+
+    def copies(self, job: Settings) -> Copies: ...
+
+    def has_default_steps(self, job: Settings) -> bool: ...
+
+
+def bind_sweep(folder: Path, asked: Sequence[Settings], inputs: Inputs) -> Jobs:
     """Give each job that is asked for its folder, and return them. Nothing is written unless all of them can join."""
     stored, is_listed = _stored_jobs(folder)
-    asked = [_with_stored_window(job, stored) for job in asked]
-    names = {_identity(job): name for name, job in stored.items()}
-    new = [job for job in asked if _identity(job) not in names]
-    _refuse_changes(folder, stored, asked, new)
-    _refuse_other_inputs(folder, stored, asked, copies)
+    begun = {folder / name: job for name, job in stored.items() if (folder / name / store.CONFIG).exists()}
+    _refuse_other_classes(folder, stored, asked)
+    _refuse_edited_files(begun, asked, inputs)
+
+    respelled = _with_stored_paths(begun, asked, inputs)
+    copies = {_paths(job): inputs.copies(typed) for job, typed in zip(respelled, asked, strict=True)}
+    asked = [_with_stored_window(job, stored) for job in respelled]
+    names = {job.identity: name for name, job in stored.items()}
+    new = [job for job in asked if job.identity not in names]
+    _refuse_changes(folder, list(stored.values()), asked, new, inputs)
 
     added = named_jobs(new, varying_keys([*stored.values(), *asked]), taken=stored)
-    names |= {_identity(job): name for name, job in added.items()}
+    names |= {job.identity: name for name, job in added.items()}
     every = stored | added
-    jobs = {name: every[name] for name in (names[_identity(job)] for job in asked)}
+    wanted = [names[job.identity] for job in asked]
+    jobs = {name: every[name] for name in wanted}
     for name in jobs.keys() & stored.keys():
         if is_finished(folder / name):
             check_results(folder / name)
@@ -37,7 +64,7 @@ def bind_sweep(folder: Path, asked: Sequence[Settings], copies: Callable[[Settin
         store.write_record(folder / MANIFEST, {"jobs": {name: job.record() for name, job in listed.items()}})
     for name, job in jobs.items():
         (folder / name).mkdir(exist_ok=True)
-        bind(folder / name, job, copies(job))
+        bind(folder / name, job, copies[_paths(job)])
     return jobs
 
 
@@ -55,8 +82,25 @@ def _stored_jobs(folder: Path) -> tuple[Jobs, bool]:
     return {}, False
 
 
-def _identity(job: Settings) -> str:
-    return job.model_dump_json()
+def _paths(job: Settings) -> tuple[str | None, ...]:
+    """The keys that name what it starts from."""
+    return job.env.name, job.env.draw, job.init
+
+
+def _with_stored_paths(begun: dict[Path, Settings], asked: Sequence[Settings], inputs: Inputs) -> list[Settings]:
+    """A scenario or a policy that the sweep has met under another path keeps that one."""
+    homes = {_paths(job): home for home, job in begun.items()}
+    held = cache(lambda home: copies_in(home, begun[home]))
+
+    def respelled(job: Settings) -> Settings:
+        if _paths(job) in homes:
+            return job
+        shared = {home: shared_copies(inputs.copies(job), held(home)) for home in homes.values()}
+        for home in sorted(shared, key=lambda home: len(shared[home])):  # the closest match has the last word
+            job = spelled_like(begun[home], job, shared[home])
+        return job
+
+    return [respelled(job) for job in asked]
 
 
 def _with_stored_window(job: Settings, stored: Jobs) -> Settings:
@@ -67,36 +111,52 @@ def _with_stored_window(job: Settings, stored: Jobs) -> Settings:
     return job.but(evaluation=job.evaluation.but(window=alike.evaluation.window))
 
 
-def _refuse_changes(folder: Path, stored: Jobs, asked: Sequence[Settings], new: Sequence[Settings]) -> None:
-    """Each new job must agree with those that are there, in every key that does not grow."""
-    before = list(stored.values())
+def _refuse_changes(
+    folder: Path, before: Sequence[Settings], asked: Sequence[Settings], new: Sequence[Settings], inputs: Inputs
+) -> None:
+    """Each new job must agree with the nearest of those that are there, in every key that does not grow."""
+    if not before:
+        return
     growing = _GROWING.union(varying_keys(before), varying_keys(asked))
     if "env" in growing:
         growing |= {key for job in (*before, *new) for key in job.flat() if key.startswith("env.")}
-    siblings = {(job.algo.name, job.env.name): job for job in before}
+    repeated = {job.identity for job in asked}
+    by_algorithm = {(job.algo.name, job.env.name): job for job in before}
+    by_env = {job.env.name: job for job in before}
 
-    def fixed(job: Settings, has_sibling: bool) -> dict[str, Any]:
-        values = {key: value for key, value in job.flat().items() if key not in growing}
-        return {key: value for key, value in values.items() if has_sibling or not follows_algorithm(key)}
+    for job in new:
+        neighbour = by_env.get(job.env.name)
+        free: tuple[str, ...]  # the starts of the keys that may follow a new algorithm or scenario
+        if sibling := by_algorithm.get((job.algo.name, job.env.name)):
+            nearest, free = sibling, ()
+        elif neighbour is None or neighbour.identity in repeated:  # one command sets both, as a preset's variants do
+            nearest, free = neighbour or before[0], FOLLOWING_KEYS
+        elif inputs.has_default_steps(job) and inputs.has_default_steps(neighbour):
+            nearest, free = neighbour, ("algo.", "steps")
+        else:
+            nearest, free = neighbour, ("algo.",)
+        refuse_changes(folder, [_fixed(nearest, growing, free)], [_fixed(job, growing, free)])
 
-    for job in new if before else ():
-        sibling = siblings.get((job.algo.name, job.env.name))
-        refuse_changes(folder, [fixed(sibling or before[0], bool(sibling))], [fixed(job, bool(sibling))])
+
+def _fixed(job: Settings, growing: set[str], free: tuple[str, ...]) -> dict[str, Any]:
+    return {key: value for key, value in job.flat().items() if key not in growing and not key.startswith(free)}
 
 
-def _refuse_other_inputs(
-    folder: Path, stored: Jobs, asked: Sequence[Settings], copies: Callable[[Settings], Copies]
-) -> None:
-    """A scenario file, a policy to start from or a user's class may have changed under the same name."""
+def _refuse_other_classes(folder: Path, stored: Jobs, asked: Sequence[Settings]) -> None:
+    """A user's YAML file may have come to name another."""
     agents = {job.algo.name: job.algorithm.agent for job in asked}
     for job in stored.values():
-        if (agent := agents.get(job.algo.name, job.algorithm.agent)) != job.algorithm.agent:
+        agent = agents.get(job.algo.name, job.algorithm.agent)
+        if agent != job.algorithm.agent:
             raise UserError(f"{folder} was started with {job.algo.name} as {job.algorithm.agent}, not {agent}")
-    begun = {_inputs(job): name for name, job in stored.items() if (folder / name / store.CONFIG).exists()}
-    for inputs, job in {_inputs(job): job for job in asked}.items():
-        if inputs in begun:
-            require_copies(folder / begun[inputs], job, copies(job))
 
 
-def _inputs(job: Settings) -> tuple[str | None, ...]:
-    return job.env.name, job.env.draw, job.init
+def _refuse_edited_files(begun: dict[Path, Settings], asked: Sequence[Settings], inputs: Inputs) -> None:
+    """A scenario file or a policy to start from may have changed under the same path."""
+    by_scenario = {(job.env.name, job.env.draw): home for home, job in begun.items()}
+    by_init = {job.init: home for home, job in begun.items()}
+    for job in {_paths(job): job for job in asked}.values():
+        for name, content in inputs.copies(job).items():
+            home = by_init.get(job.init) if name == START else by_scenario.get((job.env.name, job.env.draw))
+            if home:
+                require_copies(home, job, {name: content})

@@ -158,9 +158,9 @@ class Pathway:
     label: str
     run: Run
     among: int
-    policy: Policy
-    tree: Branch | None  # unless it is an order
-    by_disease: dict[str, Any]
+    policy: Policy | None = None  # None, as is all that follows, if it needs a user's class that is not at hand
+    tree: Branch | None = None  # unless it is an order
+    by_disease: dict[str, Any] | None = None
 
     @property
     def caption(self) -> str:
@@ -205,7 +205,11 @@ class Study:
         for objective in sorted(objectives, key=lambda each: (each != MEAN, each.alpha)):
             runs = [(group.label, run) for group in groups if group.objective == objective for run in group.runs]
             label, best = min(runs, key=lambda pair: pair[1].rank)
-            scenario, policy = self.yardstick.scenario, self._policy(best)
+            scenario = self.yardstick.scenario
+            if scenario.branches and not best.settings.algorithm.is_at_hand:
+                pathways.append(Pathway(label, best, len(runs)))
+                continue
+            policy = self._policy(best)
             tree = outline(scenario, policy) if has_news(scenario, policy) else None
             pathways.append(Pathway(label, best, len(runs), policy, tree, self.yardstick.by_disease(policy)))
         return pathways
@@ -215,7 +219,7 @@ class Study:
         outcomes, best = self.yardstick.outcomes, self.yardstick.optimum(MEAN)
         return {
             "best mean" if best.proven else "best mean found": outcomes(best.policy).by_consultation,
-            **{pathway.caption: outcomes(pathway.policy).by_consultation for pathway in pathways},
+            **{pathway.caption: outcomes(pathway.policy).by_consultation for pathway in pathways if pathway.policy},
             "wandering": self.yardstick.wandering.by_consultation,
         }
 

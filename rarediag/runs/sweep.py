@@ -15,10 +15,8 @@ from rarediag.runs.folder import MANIFEST, Settings
 
 ERROR = "error.txt"  # in the folder of a job that failed
 
-
-def follows_algorithm(key: str) -> bool:
-    """Whether its default depends on the algorithm or the environment."""
-    return key.startswith(("algo.", "evaluation.", "steps", "n_envs"))
+# How the keys start whose defaults depend on the algorithm or the environment.
+FOLLOWING_KEYS = ("algo.", "evaluation.", "steps", "n_envs")
 
 
 def varying_keys(jobs: Sequence[Settings]) -> list[str]:
@@ -26,7 +24,7 @@ def varying_keys(jobs: Sequence[Settings]) -> list[str]:
     values: dict[tuple[str, object], set[str]] = {}
     for job in jobs:
         for key, value in job.flat().items():
-            scope = (job.algo.name, job.env.name) if follows_algorithm(key) else None
+            scope = (job.algo.name, job.env.name) if key.startswith(FOLLOWING_KEYS) else None
             values.setdefault((key, scope), set()).add(typed(value))
     keys = dict.fromkeys(key for (key, _), seen in values.items() if len(seen) > 1)
     return sorted(keys, key=lambda key: key == "seed")
@@ -37,7 +35,7 @@ def named_jobs(jobs: Sequence[Settings], keys: Sequence[str], taken: Collection[
     keys = keys or ["seed"]
     named: dict[str, Settings] = {}
     used = {name.casefold() for name in taken}  # some file systems ignore letter case
-    for job in {job.model_dump_json(): job for job in jobs}.values():
+    for job in {job.identity: job for job in jobs}.values():
         flat = job.flat() | {"env": Path(job.env.name).stem}
         name = "_".join(f"{key.removeprefix('algo.')}-{typed(flat[key])}" for key in keys if flat.get(key) is not None)
         name = re.sub(r"[^A-Za-z0-9._-]+", "-", name).strip("-")[:150] or "job"

@@ -1,5 +1,6 @@
 import logging
 import random
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 import torch
 
 import rarediag as api
+from rarediag.runs.training import Training
 
 SHORT = {"steps": 2048, "evaluation": {"points": 4}}
 SERIAL = {"hydra/launcher": "basic", "env": "doctors5", **SHORT}
@@ -69,3 +71,18 @@ def test_the_callers_generators_are_left_as_they_were(rarediag):
     before = states()
     api.train(init=api.train(algo="dqn", env="doctors5", **SHORT)).agent()
     assert states() == before
+
+
+@pytest.mark.parametrize("step", ["learn", "conclude"])
+@pytest.mark.parametrize("seed", [0, [0, 1]])
+def test_ctrl_c_reaches_the_caller(rarediag, monkeypatch, step, seed):
+    original = getattr(Training, step)
+
+    def interrupted(*arguments):
+        signal.raise_signal(signal.SIGINT)
+        return original(*arguments)
+
+    monkeypatch.setattr(Training, step, interrupted)
+    with pytest.raises(KeyboardInterrupt, match="repeat the command with out=s"):
+        api.train(algo="sarsa", seed=seed, **SERIAL, out="s")
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler

@@ -131,3 +131,55 @@ def test_init_imports_no_wrapper_that_only_the_run_names(rarediag, refusal):
     rarediag(f"train env=gym env.id=FrozenLake-v1 {wrapper} algo=sarsa steps=50 evaluation.points=1 out=a")
     assert "names code to run" in refusal("train init=a out=b")
     rarediag(f"train init=a {wrapper} out=b")
+
+
+def test_another_path_to_the_same_scenario_or_policy_is_the_same_job(rarediag):
+    Path("c.yaml").write_text(SCENARIO)
+    rarediag(f"{RUN} env=c.yaml algo=sarsa steps=100 out=a")
+    assert "nothing was trained" in rarediag(f"{RUN} env={Path('c.yaml').absolute()} algo=sarsa steps=100 out=a").err
+    rarediag("train init=a out=b")
+    assert "nothing was trained" in rarediag("train init=./a/ out=b").err
+    rarediag("train -m hydra/launcher=basic init=a,b out=s")
+    assert "2 of 4 jobs have" in rarediag("train -m hydra/launcher=basic init=b/,./a seed=0,1 out=s").err
+    assert sorted(pd.read_csv("s/results.csv")["init"]) == ["a", "a", "b", "b"]
+
+
+def test_the_order_of_an_environments_arguments_makes_no_new_job(rarediag):
+    line = f"{SWEEP} env=gym env.id=FrozenLake-v1 algo=sarsa steps=50 evaluation.points=1 out=s"
+    rarediag(f"{line} env.kwargs.map_name=8x8 env.kwargs.is_slippery=false")
+    assert "1 of 1 jobs have" in rarediag(f"{line} env.kwargs.is_slippery=false env.kwargs.map_name=8x8").err
+
+
+def test_a_new_algorithm_joins_only_on_the_same_budget(rarediag, refusal):
+    rarediag(f"{SWEEP} algo=sarsa out=s")
+    assert "steps=2048, not 999" in refusal(f"{SWEEP} algo=qlearning steps=999 out=s")
+    assert "steps=2048, not 4000000" in refusal("train -m env=doctors5 evaluation.points=8 algo=qlearning out=s")
+    assert "evaluation.points=8, not 3" in refusal(f"{SWEEP} algo=qlearning evaluation.points=3 out=s")
+
+
+def test_a_new_algorithm_may_bring_its_own_default_steps(rarediag):
+    Path("mine/algo").mkdir(parents=True)
+    for name, steps in ("short", 100), ("long", 300):
+        Path(f"mine/algo/{name}.yaml").write_text(f"defaults: [sarsa, _self_]\nabout: {{steps: {steps}}}")
+        rarediag(f"{RUN} -m hydra/launcher=basic --config-dir mine algo={name} out=s")
+    assert pd.read_csv("s/all_curves.csv").groupby("algo")["step"].max().to_dict() == {"short": 100, "long": 300}
+
+
+@pytest.mark.parametrize("home", ["p/s", "p"])
+def test_figures_from_before_a_sweep_grew_are_set_aside(rarediag, home):
+    def files(folder):
+        return {path.name for path in Path(folder).glob("*.*") if path.is_file()}
+
+    Path("c.yaml").write_text(SCENARIO)
+    rarediag(f"{SWEEP} algo=sarsa out=p/s")
+    rarediag(f"report run={home} figures=svg")
+    Path(home, "notes.svg").write_text("mine")
+    rarediag(f"report run={home}")
+    before = files(home)
+    assert "frontier.svg" in before
+
+    rarediag(f"{SWEEP} algo=sarsa env=doctors5,c.yaml out=p/s")
+    rarediag(f"report run={home}")
+    rarediag(f"report run={home} out=fresh")
+    assert files(home) - {".report.json", "sweep.json"} == files("fresh") | {"notes.svg"}
+    assert files(f"{home}/outdated") == before - files(home)

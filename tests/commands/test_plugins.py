@@ -25,6 +25,7 @@ def mine(tmp_path, monkeypatch):
     for name, content in re.findall(r"`(mine/\S+)`:\n\n```\w+\n(.*?)```", page, re.DOTALL):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(content, encoding="utf-8")
+    monkeypatch.setattr(sys, "path", [*sys.path])
     monkeypatch.delitem(sys.modules, "log_cosh", raising=False)
 
 
@@ -80,6 +81,8 @@ def test_a_stored_run_reports_and_imports_only_from_a_folder_that_is_named(rared
         ("algo/log_cosh.yaml", ":LogCoshDQN", ":LogCosh", "has no attribute 'LogCosh'"),
         ("algo/log_cosh.yaml", "scale:", "scales:", "unexpected keyword argument 'scales'"),
         ("algo/log_cosh.yaml", "about: {", "about: {uses_alfa: true, ", "did you mean 'uses_alpha'"),
+        ("algo/log_cosh.yaml", "about: {", "about: {uses_alpha: 'no', ", "uses_alpha must be true or false"),
+        ("algo/log_cosh.yaml", "about: {", "about: {steps: lots, ", "steps must be a number"),
         ("algo/log_cosh.yaml", "about:", "abuot:", "must name its class"),
         ("algo/log_cosh.yaml", "shared/replay", "shared/nothing", "Could not load 'algo/shared/nothing'"),
         ("algo/log_cosh.yaml", "scale: 5.0", "scale: [", "algo/log_cosh.yaml: while parsing"),
@@ -107,3 +110,63 @@ def test_two_folders_may_use_one_name_in_one_program(rarediag):
     for folder in "mine", "theirs":
         run = api.train(config_dir=folder, algo="log_cosh", env="doctors5", steps=1600, evaluation={"points": 1})
         assert hasattr(run.agent(config_dir=folder), "is_mine") == (folder == "mine")
+
+
+TABLE = """
+from rarediag.agents.tabular.classical import Sarsa
+
+class Table(Sarsa):
+    def __init__(self, *arguments, alpha=None, **keys):
+        super().__init__(*arguments, **keys)
+        self.alpha = alpha
+
+    def helped(self):
+        import helper
+
+        return helper.HOME
+"""
+TREE = """
+specialists: [a, b, c]
+signs: {s: [a]}
+diseases:
+  - {name: d, prevalence: 1, signs: {s: 0.9}, rules: [{seen: [a, b], chance: 0.9}]}
+  - {name: e, prevalence: 2, rules: [{seen: [a, c], chance: 0.9}]}
+"""
+
+
+def table_in(folder, about="", module="pack.table"):
+    files = {
+        f"{module.replace('.', '/')}.py": TABLE,
+        "helper.py": f"HOME = {folder!r}",
+        "algo/table.yaml": f"defaults: [sarsa, _self_]\nabout: {{agent: '{module}:Table', {about}}}",
+    }
+    for name, text in files.items():
+        Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+        Path(folder, name).write_text(text)
+
+
+def test_a_table_gets_alpha_and_the_helpers_of_its_own_folder(rarediag):
+    for folder in "my own", "their own":
+        table_in(folder, "uses_alpha: true")
+        run = api.train(config_dir=folder, algo="table", alpha=0.25, env="doctors5", steps=10)
+        agent = run.agent(config_dir=folder)
+        assert (agent.alpha, agent.helped()) == (0.25, folder)
+
+
+def test_a_module_with_the_name_of_a_loaded_one_is_refused(refusal):
+    table_in("mine", module="random")
+    assert "random.py has the name of a module" in refusal(f"train --config-dir mine algo=table {SHORT}")
+
+
+def test_a_tree_is_reported_without_its_class(rarediag, refusal):
+    table_in("mine")
+    Path("t.yaml").write_text(TREE)
+    rarediag("train --config-dir mine algo=table env=t.yaml steps=500 evaluation.points=2 out=run")
+    del sys.modules["pack.table"]
+    assert "The tree of table" in rarediag("report run=run").out
+    assert "The tree of table" in Path("run/report.html").read_text(encoding="utf-8")
+    assert pd.read_csv("run/results.csv")["regret"].notna().all()
+    assert "add --config-dir" in refusal("train init=run")
+    assert "pack.table" not in sys.modules
+    assert "The tree of table" not in rarediag("report run=run --config-dir mine").out
+    assert "Who gains" in Path("run/report.html").read_text(encoding="utf-8")

@@ -57,6 +57,8 @@ def described(results: Results) -> list[Block]:
         blocks.append(results_table(study))
         if study.has_pathways and verdict_of(study.yardstick.scenario):
             blocks.append(Text(study.yardstick.scenario.notes))
+        if study.has_pathways:
+            blocks.append(Text([results_words.undrawn(each) for each in study.pathways if not each.policy]))
         if dominated := [group.label for group in study.groups if group.standing.share_dominated > 0]:
             sentence = (
                 f"Some seeds of {', '.join(dominated)} are stochastically dominated: at no point have they diagnosed "

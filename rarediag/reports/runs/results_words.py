@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from rarediag.runs.aggregates import why_incomparable
 from rarediag.runs.results import Results
+from rarediag.runs.study import Pathway
 
 
 def differences(results: Results) -> list[str]:
@@ -38,6 +39,14 @@ def incomparable(results: Results) -> list[str]:
                 why = why_incomparable(group) or "no other setting there has that objective"
                 left_out[why].append(f"{group.label} on {study.name}")
     return [f"Not compared across scenarios, since {why}: {_some(names)}." for why, names in left_out.items()]
+
+
+def undrawn(pathway: Pathway) -> str:
+    name = pathway.run.settings.algo.name
+    return (
+        f"The tree of {pathway.label} and its outcomes by disease and by consultation are left out, since a report "
+        f"imports nothing by itself. To see them, add --config-dir with the folder that holds algo/{name}.yaml."
+    )
 
 
 def _some(names: Sequence[str], most: int = 3, separator: str = ", ") -> str:
