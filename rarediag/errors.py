@@ -7,6 +7,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import IO
 
+_MOST_CHOICES = 24  # in one message
+
 
 class UserError(ValueError):
     """Bad input or a refused action. The command line prints the message alone, with no traceback."""
@@ -40,8 +42,10 @@ def unknown(kind: str, name: str, known: Iterable[str], listing: bool = True) ->
         return f"unknown {kind} {name!r}; did you mean {choices[nearest[0]]!r}?"
     if not listing:
         return f"unknown {kind} {name!r}"
-    shown = list(choices.values())
-    return f"unknown {kind} {name!r}; choose from {', '.join(shown[:24])}{', …' if len(shown) > 24 else ''}"
+    shown = list(choices.values())[:_MOST_CHOICES]
+    if len(choices) > _MOST_CHOICES:
+        shown.append("…")
+    return f"unknown {kind} {name!r}; choose from {', '.join(shown)}"
 
 
 def one_line(error: BaseException) -> str:

@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Mapping
-from functools import reduce
 from typing import Any
 
 
@@ -21,7 +20,10 @@ def unflatten(flat: Mapping[str, Any]) -> dict[str, Any]:
     nested: dict[str, Any] = {}
     for key, value in flat.items():
         *outer, name = key.split(".")
-        reduce(lambda level, part: level.setdefault(part, {}), outer, nested)[name] = value
+        level = nested
+        for part in outer:
+            level = level.setdefault(part, {})
+        level[name] = value
     return nested
 
 
@@ -29,9 +31,13 @@ def typed(value: Any) -> str:
     """A setting as a user would type it."""
     if isinstance(value, list):
         return f"[{','.join(map(typed, value))}]"
-    if value is None or isinstance(value, bool):
-        return "null" if value is None else str(value).lower()
-    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return str(value)
 
 
 def as_arguments(settings: Mapping[str, Any]) -> str:

@@ -59,7 +59,8 @@ def interquartile_mean(strata: Strata) -> Estimate:
     values = np.concatenate(strata)
     rising = np.argsort(values, kind="stable")
     cut = len(values) // 4 / len(values)
-    kept = np.diff(_weights(strata)[:, rising].cumsum(axis=1).clip(cut, 1 - cut), prepend=cut)
+    cumulative = _weights(strata)[:, rising].cumsum(axis=1)
+    kept = np.diff(cumulative.clip(cut, 1 - cut), prepend=cut)  # each result's weight within the middle half
     kept[kept < 1e-12] = 0  # rounding must not let a result that is cut show in a mean of zeros
     return Estimate(*_estimated(kept @ values[rising] / (1 - 2 * cut), strata).tolist())
 
@@ -108,5 +109,9 @@ def _resamples(count: int, stream: int = 0) -> np.ndarray:
 def _middle_95(figures: np.ndarray) -> np.ndarray:
     """`np.quantile` at 2.5% and 97.5% over the last axis, in half its time."""
     rising = np.moveaxis(np.sort(figures), -1, 0)
-    places = (divmod(level * (len(rising) - 1), 1) for level in (0.025, 0.975))
-    return np.array([rising[int(i)] + part * (rising[int(i) + 1] - rising[int(i)]) for i, part in places])
+    ends = []
+    for level in 0.025, 0.975:
+        place, part = divmod(level * (len(rising) - 1), 1)
+        below, above = rising[int(place)], rising[int(place) + 1]
+        ends.append(below + part * (above - below))
+    return np.array(ends)

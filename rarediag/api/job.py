@@ -39,10 +39,11 @@ def complete(folder: Path, watch: Callable[[int], bool], tensorboard: bool, comp
 def draw_curves(folder: Path, curves: Any, summary: dict[str, Any], into: Path | None = None) -> None:
     from rarediag.reports.policies.tables import subject
     from rarediag.reports.runs.curve_figures import run_curves
+    from rarediag.runs.finished import Summary
 
-    settings = Settings.read(folder)
-    title = f"{settings.label} on {subject(settings.env_label, summary)}, seed {settings.seed}"
-    store.write((into or folder) / FIGURE, run_curves(title, curves, summary, settings.window))
+    settings, own = Settings.read(folder), Summary.of(summary)
+    title = f"{settings.label} on {subject(settings.env_label, own.assessment)}, seed {settings.seed}"
+    store.write((into or folder) / FIGURE, run_curves(title, curves, own, settings.window))
 
 
 @contextmanager

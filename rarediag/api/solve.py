@@ -64,7 +64,7 @@ def solve(
         columns = Tables(frontier=points, diseases=yardstick.by_disease(plan.policy), diagnosed=diagnosed)
         solved = Solved(**dict(solution), folder=folder, tables=columns, description=description)
         if folder:
-            _draw(folder, tables.subject(config.env.name, solution.record()), frontier, shown)
+            _draw(folder, tables.subject(config.env.name, solution), frontier, shown)
         save(solved, config)
     return solved
 

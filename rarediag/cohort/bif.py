@@ -26,28 +26,38 @@ def bif_text(scenario: Scenario, policy: Policy) -> str:
     history = scenario.blank(scenario.everyone)
     history.seen[:] = range(scenario.everyone)
     destinations = scenario.destinations(policy.referrals(history), history.seen)
-    specialists, diseases = _words(scenario.specialists, "s"), _words(scenario.diseases, "d")
+    specialists, diseases = np.array(_words(scenario.specialists, "s")), _words(scenario.diseases, "d")
     seen, last = np.nonzero(~members(np.arange(scenario.everyone), scenario.n))
-    variables, tables = [_variable("Disease", diseases)], [_table("Disease", [], [([], scenario.prevalence)])]
+    variables = [_variable("Disease", diseases)]
+    tables = [_table("Disease", [], [([], scenario.prevalence)])]
     sources: list[tuple[list[str], int]] = [([], 0)]  # the parent's states, with the set that each stands for
     for k in range(1, scenario.n + 1):
-        before, added = (column[np.bitwise_count(seen) == k - 1] for column in (seen, last))
+        is_kth = np.bitwise_count(seen) == k - 1
+        before, added = seen[is_kth], last[is_kth]
         states = [
-            "__".join([*np.array(specialists)[row], specialists[i]])
+            "__".join([*specialists[row], specialists[i]])
             for row, i in zip(members(before, scenario.n), added, strict=True)
         ]
         variables += [_variable(f"Doctor{k}", states), _variable(f"Diagnosed{k}", ["no", "yes"])]
-        moves = ((state, (before == source) * destinations[source, added]) for state, source in sources)
+        moves = ((state, np.where(before == source, destinations[source, added], 0.0)) for state, source in sources)
         tables.append(_table(f"Doctor{k}", [f"Doctor{k - 1}"] if k > 1 else [], moves))
-        chances = (
-            ([disease, state, *earlier], (0.0, 1.0) if earlier == ["yes"] else (1 - hazard, hazard))
-            for state, hazards in zip(states, scenario.hazards(before, added, scenario.last_rule), strict=True)
-            for disease, hazard in zip(diseases, hazards, strict=True)
-            for earlier in ([["no"], ["yes"]] if k > 1 else [[]])
-        )
-        tables.append(_table(f"Diagnosed{k}", ["Disease", f"Doctor{k}", f"Diagnosed{k - 1}"][: 2 + (k > 1)], chances))
+        tables.append(_diagnosis_table(k, states, diseases, scenario.hazards(before, added, scenario.last_rule)))
         sources = [([state], after) for state, after in zip(states, (before | 1 << added).tolist(), strict=True)]
     return "".join(["network pathway {\n}\n", *variables, *tables])
+
+
+def _diagnosis_table(k: int, states: Sequence[str], diseases: Sequence[str], hazards: np.ndarray) -> str:
+    """`hazards` is (states, diseases). A patient who had a diagnosis before visit k keeps it."""
+    rows = []
+    for state, by_disease in zip(states, hazards, strict=True):
+        for disease, hazard in zip(diseases, by_disease, strict=True):
+            if k == 1:
+                rows.append(([disease, state], (1 - hazard, hazard)))
+            else:
+                rows.append(([disease, state, "no"], (1 - hazard, hazard)))
+                rows.append(([disease, state, "yes"], (0.0, 1.0)))
+    earlier = [f"Diagnosed{k - 1}"] if k > 1 else []
+    return _table(f"Diagnosed{k}", ["Disease", f"Doctor{k}", *earlier], rows)
 
 
 def _words(names: Sequence[str], prefix: str) -> list[str]:
@@ -65,5 +75,6 @@ def _table(name: str, parents: list[str], rows: Iterable[tuple[list[str], Iterab
         numbers = ", ".join(np.format_float_positional(p, precision=12, trim="0") for p in row)
         return f"  ({', '.join(given)}) {numbers};\n" if given else f"  table {numbers};\n"
 
-    lines = (line(given, row) for given, row in rows)
-    return f"probability ( {name}{' | ' + ', '.join(parents) if parents else ''} ) {{\n{''.join(lines)}}}\n"
+    head = f"{name} | {', '.join(parents)}" if parents else name
+    body = "".join(line(given, row) for given, row in rows)
+    return f"probability ( {head} ) {{\n{body}}}\n"

@@ -84,15 +84,23 @@ def amounts(sheet: Sheet, column: Column, needed: np.ndarray) -> np.ndarray:
         plain = text.where(fits).str.replace(group, "").str.replace(point, ".")
         readings.append(plain.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)[column.codes])
     best, other = sorted(readings, key=lambda reading: np.isnan(reading[needed]).sum())
-    if (unread := needed & np.isnan(best)).any():
+    unread = needed & np.isnan(best)
+    if unread.any():
         sheet.refuse(unread, "columns.cost must name a column of amounts, 0 or more, and this row holds none")
-    if not np.isnan(other[needed]).any() and (differs := needed & (best != other)).any():
+    differs = needed & (best != other)
+    if differs.any() and not np.isnan(other[needed]).any():
         sheet.refuse(differs, "this cost could be thousands or decimals; write it with no mark, or with two decimals")
     return best
 
 
 def flags(sheet: Sheet, column: Column, key: str) -> np.ndarray:
-    values = column.mapped(lambda text: _FLAGS.get(re.sub(r"(?<=\d)([.,]0+)?(e\+?0+)?$", "", text.casefold()), -1))
+    values = column.mapped(_flag)
     if (values < 0).any():
         sheet.refuse(values < 0, f"{key} must name a column of 1 and 0, or yes and no, and this row holds neither")
     return values == 1
+
+
+def _flag(text: str) -> int:
+    """1 for yes, 0 for no and −1 for neither. A number may have been saved as 1.0 or 1e+00."""
+    bare = re.sub(r"(?<=\d)([.,]0+)?(e\+?0+)?$", "", text.casefold())
+    return _FLAGS.get(bare, -1)

@@ -70,4 +70,7 @@ class Continuations:
         left = np.bincount(cohort.specialist[free & self._is_last], minlength=n)
         rate = (left.sum() + 0.5) / (visits.sum() + 1)
         chi_square = ((left - rate * visits) ** 2 / (rate * (1 - rate) * visits + 1)).sum()
-        return logit((left + 5 * rate) / (visits + 5))[:, None] if chdtrc(n, chi_square) < 0.001 else np.zeros((n, 0))
+        if chdtrc(n, chi_square) < 0.001:
+            smoothed = (left + 5 * rate) / (visits + 5)  # as if five more patients had left at the common rate
+            return logit(smoothed)[:, None]
+        return np.zeros((n, 0))

@@ -87,10 +87,14 @@ class PatientTraits:
             variable = self._age(ends) if _holds_dates(ends) else _variable(ends, trusted=named is not None)
             if variable.is_text and named is not None:
                 raise UserError(f"covariates: {name!r} holds ids, dates or free text, and few patients share a value")
-            if reason := _useless(variable) or (named is None and self._too_late(variable)):
+            reason = _useless(variable)
+            if not reason and named is None:
+                reason = self._too_late(variable)
+            if reason:
                 set_aside[name] = reason
                 continue
-            blocks[name], steering[name] = _features(variable), _explained(variable.levels[0], first)
+            blocks[name] = _features(variable)
+            steering[name] = _explained(variable.levels[0], first)
             while sum(block.shape[1] for block in blocks.values()) > MAX_FEATURES:
                 if named is not None:
                     raise UserError(f"covariates: these make over {MAX_FEATURES} features; name fewer, or merge values")
@@ -118,8 +122,11 @@ class PatientTraits:
 
     def _ends(self, column: Column, fold_case: bool = True) -> Column:
         """With codes (2, patients). Code 0 is the empty cell."""
-        codes, values = blanked(column.respelt(pc.utf8_lower(column.values)) if fold_case else column)
-        first, written = np.zeros(len(self._last), dtype=codes.dtype), codes[self._early] > 0
+        if fold_case:
+            column = column.respelt(pc.utf8_lower(column.values))
+        codes, values = blanked(column)
+        first = np.zeros(len(self._last), dtype=codes.dtype)
+        written = codes[self._early] > 0
         first[self._owner[written]] = codes[self._early[written]]
         return Column(np.stack([first, codes[self._last]]), values)
 
@@ -134,7 +141,10 @@ class PatientTraits:
         return _Variable(np.zeros_like(ends.codes), None, is_text=True)
 
     def _too_late(self, variable: _Variable) -> str:
-        """To adjust for what followed the referral would hide a real gain, or invent one."""
+        """Why a column seems to have been written after the first referral, or "" if it does not.
+
+        To adjust for what followed the referral would hide a real gain, or invent one.
+        """
         cohort, (first, last) = self._cohort, variable.levels
         if _explained(first, cohort.diagnosed) > 0.85:
             return _AFTERWARDS
@@ -150,7 +160,8 @@ class PatientTraits:
         if _explained(first, cohort.diagnosing[cohort.starts]) > 0.5:
             return _AFTERWARDS
         specialist, last = self._last_specialist[again], last[again]
-        return _OF_THE_VISIT if max(_explained(last, specialist), _explained(specialist, last)) > 0.25 else ""
+        tie_to_specialist = max(_explained(last, specialist), _explained(specialist, last))
+        return _OF_THE_VISIT if tie_to_specialist > 0.25 else ""
 
 
 def _holds_dates(ends: Column) -> bool:
@@ -159,6 +170,7 @@ def _holds_dates(ends: Column) -> bool:
 
 
 def _variable(ends: Column, trusted: bool) -> _Variable:
+    """A quantity if it holds many numbers, and else a category. A `trusted` column of numbers is never an id."""
     uses = np.bincount(ends.codes[0], minlength=len(ends.values))
     written, distinct = uses[1:].sum(), np.count_nonzero(uses[1:])
     text = pd.Series(pc.replace_substring(ends.values, ",", "."), dtype="str").str.lstrip("<>=≤≥ ").str.rstrip("+% ")
@@ -175,7 +187,8 @@ def _variable(ends: Column, trusted: bool) -> _Variable:
     level = np.append(0, np.ones(len(uses) - 1, dtype=int))
     level[common] = 2 + np.arange(len(common))
     shared = uses[uses >= _FEWEST_PER_LEVEL].sum()
-    return _Variable(level[ends.codes], numbers, bool(2 * shared < written and written >= 2 * _FEWEST_PER_LEVEL))
+    is_text = bool(2 * shared < written and written >= 2 * _FEWEST_PER_LEVEL)
+    return _Variable(level[ends.codes], numbers, is_text)
 
 
 def _quantity(numbers: np.ndarray) -> _Variable:
@@ -195,14 +208,15 @@ def _features(variable: _Variable) -> np.ndarray:
     levels = variable.levels[0]
     uses = np.bincount(levels)
     if variable.numbers is None or len(np.unique(variable.numbers[0])) <= _FEW_NUMBERS + 1:
-        return (levels[:, None] == np.setdiff1d(np.flatnonzero(uses >= _FEWEST_PER_LEVEL), uses.argmax())).astype(
-            np.float32
-        )
+        flagged = np.setdiff1d(np.flatnonzero(uses >= _FEWEST_PER_LEVEL), uses.argmax())
+        return (levels[:, None] == flagged).astype(np.float32)
     numbers, missing = variable.numbers[0], levels == 0
     pieces = int(np.clip(len(levels) ** 0.2, 2, 8))
     knots = np.unique(np.nanquantile(numbers, np.linspace(0.005, 0.995, pieces + 1)))
     ramps = np.nan_to_num((numbers[:, None] - knots[:-1]) / np.diff(knots)).clip(0, 1)
-    return np.column_stack([ramps, *([missing] if missing.any() else [])]).astype(np.float32)
+    if missing.any():
+        ramps = np.column_stack([ramps, missing])
+    return ramps.astype(np.float32)
 
 
 def _joined(blocks: list[np.ndarray], patients: int) -> np.ndarray:

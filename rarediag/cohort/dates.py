@@ -71,7 +71,7 @@ def _is_pattern(dates: str | None) -> bool:
 
 
 def _is_iso(column: Column, pattern: str) -> bool:
-    """Whether a pattern is meant for the other file, as it is where this one is typed or in the standard form."""
+    """Whether the column is in the standard form, so that the user's `pattern` must be meant for the other file."""
     standard = pc.all(pc.match_substring_regex(column.values, r"^(\d{4}-\d\d-\d\d|$)")).as_py()
     return standard and not pattern.startswith("%Y-%d")
 
@@ -107,7 +107,8 @@ def _numbers(sheet: Sheet, column: Column, doubt: bool) -> np.ndarray:
         sheet.refuse_row(row, f"{column.text(row)} may be thousands; remove the mark, or set dates=number for decimals")
     numbers = np.array(pd.to_numeric(text.mask(text == "").str.replace(",", ".")), dtype=float)
     marker = text.str.fullmatch(_MARKER).to_numpy()
-    if len(others := numbers[~marker & ~np.isnan(numbers)]) >= 3:
+    others = numbers[~marker & ~np.isnan(numbers)]
+    if len(others) >= 3:
         numbers[marker & _far_from(others, numbers, 5 * np.ptp(others))] = np.nan
     return numbers[column.codes]
 
@@ -125,7 +126,9 @@ def _split(column: Column) -> tuple[Column, np.ndarray]:
         return np.asarray(pc.if_else(pc.equal(text, ""), "0", text).cast(pa.float64()))
 
     half = pc.utf8_upper(parts.field("half"))
-    hour = np.where(pc.equal(half, ""), number("hour"), number("hour") % 12 + 12 * np.asarray(pc.equal(half, "PM")))
+    written_hour = number("hour")
+    hour_by_half = written_hour % 12 + np.where(pc.equal(half, "PM"), 12, 0)
+    hour = np.where(pc.equal(half, ""), written_hour, hour_by_half)
     clock = 3600 * hour + 60 * number("minute") + number("second")
     return column.respelt(parts.field("day")), clock[column.codes]
 
@@ -143,7 +146,9 @@ def _days(sheet: Sheet, days: Column, dates: str | None) -> np.ndarray:
     empty = text.str.fullmatch(r"[0\W]*|[9\W]*").to_numpy()  # MySQL's 0000-00-00, for one
     if (unread := np.isnan(seconds) & ~empty).any():
         row = int(unread[days.codes].argmax())
-        problem = f"cannot read {days.text(row)!r} as a date{f' with dates={dates}' if dates else ''}"
+        problem = f"cannot read {days.text(row)!r} as a date"
+        if dates:
+            problem += f" with dates={dates}"
         if np.isnan(seconds).all():
             sheet.refuse_row(row, f"{problem}; write it as 2024-01-31, or give a pattern such as dates=%d.%m.%Y")
         example = days.values[int(np.isnan(seconds).argmin())].as_py()
@@ -196,7 +201,9 @@ def _placeholders(seconds: np.ndarray) -> np.ndarray:
     day = np.where(credible, seconds, 0).astype("datetime64[s]").astype("datetime64[D]")
     at_turn = (day - 1).astype("datetime64[Y]") != (day + 1).astype("datetime64[Y]")
     others = seconds[credible & ~at_turn]
-    return ~credible | (at_turn & _far_from(others, seconds, 10 * _YEAR)) if len(others) else ~credible
+    if not len(others):
+        return ~credible
+    return ~credible | (at_turn & _far_from(others, seconds, 10 * _YEAR))
 
 
 def _far_from(others: np.ndarray, values: np.ndarray, gap: float) -> np.ndarray:

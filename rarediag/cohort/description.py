@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,16 @@ from rarediag.names import name_key
 MOST_PATHWAYS, LONGEST_PATHWAY = 24, 4
 _MOST_POINTS = 60
 _NEARLY_ALL = 2 / 3  # of diagnoses
+
+
+class KaplanMeier(NamedTuple):
+    """At each of some times, the patients still at risk, and the share diagnosed with its 95% band."""
+
+    times: np.ndarray
+    at_risk: np.ndarray
+    diagnosed: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
 
 
 def curves(cohort: Cohort, timeline: Timeline | None, first: int | None, min_count: int) -> list[Curve]:
@@ -28,28 +39,36 @@ def curves(cohort: Cohort, timeline: Timeline | None, first: int | None, min_cou
     for measure, (times, grid) in axes.items():
         for label, patients in groups.items():
             if patients.sum() >= min_count:
-                columns = kaplan_meier(times[patients], cohort.diagnosed[patients], grid)
-                shown = {key: values[columns["at_risk"] >= min_count].tolist() for key, values in columns.items()}
+                curve = kaplan_meier(times[patients], cohort.diagnosed[patients], grid)
+                has_enough = curve.at_risk >= min_count
+                shown = {key: values[has_enough].tolist() for key, values in curve._asdict().items()}
                 found.append(Curve(measure=measure, label=label, **shown))
     return found
 
 
 def _grid(end: float) -> np.ndarray:
-    step = next(step for power in range(20) for step in np.array([1, 2, 5]) * 10.0**power if end <= _MOST_POINTS * step)
+    """Times from 0 to `end`, in the smallest round step that needs no more than `_MOST_POINTS` of them."""
+    round_steps = (digit * 10.0**power for power in range(20) for digit in (1, 2, 5))
+    step = next(step for step in round_steps if end <= _MOST_POINTS * step)
     return np.arange(0, end + step, step)
 
 
-def kaplan_meier(times: np.ndarray, diagnosed: np.ndarray, grid: np.ndarray) -> dict[str, np.ndarray]:
+def kaplan_meier(times: np.ndarray, diagnosed: np.ndarray, grid: np.ndarray) -> KaplanMeier:
     """The band is Greenwood's, on the log–log scale."""
     moments, position = np.unique(times, return_inverse=True)
-    at_risk, events = np.bincount(position)[::-1].cumsum()[::-1], np.bincount(position, diagnosed)
+    at_risk = np.bincount(position)[::-1].cumsum()[::-1]
+    events = np.bincount(position, diagnosed)
     passed = moments.searchsorted(grid, side="right")
     waiting = np.append(1, np.cumprod(1 - events / at_risk))[passed]
     variance = np.append(0, np.cumsum(events / at_risk / (at_risk - events).clip(1)))[passed]
     power = np.exp(1.96 * np.sqrt(variance) / np.log(waiting.clip(1e-12, 1 - 1e-12)))
-    shares = {"diagnosed": 1 - waiting, "low": 1 - waiting**power, "high": 1 - waiting ** (1 / power)}
-    counts = {"times": grid, "at_risk": np.append(at_risk, 0)[moments.searchsorted(grid)]}
-    return counts | {key: values.round(4) for key, values in shares.items()}
+    return KaplanMeier(
+        times=grid,
+        at_risk=np.append(at_risk, 0)[moments.searchsorted(grid)],
+        diagnosed=(1 - waiting).round(4),
+        low=(1 - waiting**power).round(4),
+        high=(1 - waiting ** (1 / power)).round(4),
+    )
 
 
 def commonest_pathways(cohort: Cohort, timeline: Timeline | None, min_count: int) -> list[Beginning]:
@@ -75,7 +94,8 @@ def commonest_pathways(cohort: Cohort, timeline: Timeline | None, min_count: int
             )
         )
         if len(path) < LONGEST_PATHWAY:
-            for branch in branches(path, visits[cohort.length[cohort.patient[visits]] > len(path)] + 1):
+            goes_on = cohort.length[cohort.patient[visits]] > len(path)
+            for branch in branches(path, visits[goes_on] + 1):
                 heapq.heappush(queue, branch)
     return found
 

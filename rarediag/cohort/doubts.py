@@ -74,7 +74,8 @@ class Doubts:
         strangers = known & (positions(ids, among) < 0)
         if not strangers.any():
             return
-        if (near := strangers & (positions(loosely(ids), loosely(among)) >= 0)).any():
+        near = strangers & (positions(loosely(ids), loosely(among)) >= 0)
+        if near.any():
             problem = (
                 f"{_count(near, known)} {kind} ids match the log's only if leading zeros or letter case are ignored"
             )
@@ -89,20 +90,18 @@ class Doubts:
         if not off.any():
             return
         values, uses = np.unique(day[off], return_counts=True)
-        early, piled = off & (days_to_visit <= _SOON), off & (day == values[uses.argmax()])
+        early = off & (days_to_visit <= _SOON)
+        piled = off & (day == values[uses.argmax()])
         join = "join them to their visits with columns.visit="
         if _many(early, first, 0.1):
-            rows, cause = early, f"are dated just before a visit, as by another time zone; correct that, or {join}"
+            rows = early
+            cause = f"are dated just before a visit, as by another time zone; correct that, or {join}"
         elif piled.sum() >= 10 and 2 * piled.sum() > off.sum():
-            rows, cause = (
-                piled,
-                "share one date, with no visit on it, which looks like a placeholder; empty those cells",
-            )
+            rows = piled
+            cause = "share one date, with no visit on it, which looks like a placeholder; empty those cells"
         elif 2 * off.sum() > first.sum():
-            rows, cause = (
-                off,
-                f"fall on no visit, so nothing says who made them; check diagnosis_columns.date=, or {join}",
-            )
+            rows = off
+            cause = f"fall on no visit, so nothing says who made them; check diagnosis_columns.date=, or {join}"
         else:
             return
         self._stop("off_visit", rows, f"{_count(rows, first)} diagnoses {cause}", "credit the last visit before each")
@@ -114,7 +113,9 @@ class Doubts:
 
 def _many(rows: np.ndarray, among: np.ndarray, share: float) -> bool:
     """A few odd rows are in every log, and the flow shows them."""
-    return bool(rows.sum() > max(9, share * among.sum()) or 2 * rows.sum() > among.sum() > 3)
+    count, total = rows.sum(), among.sum()
+    is_majority = total > 3 and 2 * count > total
+    return bool(count > max(9, share * total) or is_majority)
 
 
 def _count(rows: np.ndarray, among: np.ndarray) -> str:

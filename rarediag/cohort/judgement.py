@@ -9,7 +9,18 @@ from rarediag.cohort.cells import Labels
 from rarediag.cohort.measures import Stages
 from rarediag.cohort.openings import ERROR, Opening, compare
 from rarediag.cohort.pathways import Cohort
-from rarediag.cohort.results import EValue, Interval, Judged, Judgement, Mean, Means, OpeningPlan, Subgroup, Subgroups
+from rarediag.cohort.results import (
+    EValue,
+    Finding,
+    Interval,
+    Judged,
+    Judgement,
+    Mean,
+    Means,
+    OpeningPlan,
+    Subgroup,
+    Subgroups,
+)
 
 _PROMISING = 2 / 3  # of its margin: a smaller gain is so often luck that the plan is to change nothing
 
@@ -26,7 +37,7 @@ class Evidence(NamedTuple):
 
 def judge(evidence: Evidence, aim: str, min_count: int, error: float = ERROR) -> Judgement:
     cohort, measures = evidence.cohort, evidence.stages.names
-    practice, spread, openings = compare(*evidence, aim, min_count, error)
+    practice, spread, openings = compare(cohort, evidence.stages, evidence.features, aim, min_count, error)
     column = measures.index(aim)
     openings.sort(key=lambda opening: -tidy(opening.low[column]))
     plan = Opening((), len(cohort.length), np.zeros(len(measures)), np.zeros(len(measures)))
@@ -78,10 +89,10 @@ def judge_subgroups(evidence: Evidence, column: str, groups: Labels, aim: str, m
 
 def tidy(value: float) -> float:
     """Without the last digits, which depend on the order of the log's rows."""
-    return round(float(value), 8) + 0
+    return round(float(value), 8) + 0  # adding 0 turns -0.0 into 0.0
 
 
-def _finding(judged: list[Judged]) -> Any:
+def _finding(judged: list[Judged]) -> Finding:
     if not judged:
         return "too_few"
     if judged[0].gain.low > 0:

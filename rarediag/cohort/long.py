@@ -46,13 +46,14 @@ def column_names(columns: Mapping[str, Any]) -> list[str]:
 def read_long(sheet: Sheet, columns: Mapping[str, Any], reading: Reading, second: SecondFile | None = None) -> Log:
     if columns["visit"] and not second:
         raise UserError("columns.visit= joins a second file's diagnoses to their visits, so it needs diagnoses=")
-    joining = ["visit"] if columns["visit"] else []
-    paying = ["cost"] if columns.get("cost") else []
-    keys = ["patient", "date", "specialist", *(joining if second else ["diagnosed"]), *paying]
+    keys = ["patient", "date", "specialist"]
+    if not second:
+        keys.append("diagnosed")
+    keys += [key for key in ("visit", "cost") if columns.get(key)]
     read = _read_keys(sheet, columns, "columns", keys)
     visits = _VisitColumns(
         read_ids(sheet, read["patient"]),
-        read_ids(sheet, read["visit"]) if joining else None,
+        read_ids(sheet, read["visit"]) if "visit" in read else None,
         read_times(sheet, read["date"][0], reading.dates),
         labels(read["specialist"][0]),
         _diseases(read),
@@ -68,7 +69,7 @@ def read_long(sheet: Sheet, columns: Mapping[str, Any], reading: Reading, second
     doubts.one_date(log)
     doubts.lopsided_losses(log)
     is_visit = (patient >= 0) & ~np.isnan(time) & (visits.specialist.codes >= 0)
-    money = amounts(sheet, read["cost"][0], is_visit) if paying else None
+    money = amounts(sheet, read["cost"][0], is_visit) if "cost" in read else None
     return replace(log, is_calendar=visits.times.is_calendar, money=money)
 
 
@@ -84,7 +85,11 @@ def _with_flags(visits: _VisitColumns, sheet: Sheet, read: Mapping[str, list[Col
 def _with_second_file(visits: _VisitColumns, second: SecondFile, reading: Reading) -> Log:
     sheet = Sheet(second.path, column_names(second.columns))
     has_dates = visits.ids is None or sheet.has(second.columns["date"])
-    keys = ["patient", *(["date"] if has_dates else []), *(["visit"] if visits.ids else [])]
+    keys = ["patient"]
+    if has_dates:
+        keys.append("date")
+    if visits.ids:
+        keys.append("visit")
     read = _read_keys(sheet, second.columns, "diagnosis_columns", keys)
     ids, doubts = read_ids(sheet, read["patient"]), Doubts(sheet, reading.accept)
     patient = positions(ids, visits.patients)
@@ -106,7 +111,8 @@ def _with_second_file(visits: _VisitColumns, second: SecondFile, reading: Readin
 
     disease = _diseases(read)
     written = (ids.codes >= 0) | ~np.isnan(time) | (disease.codes >= 0)
-    flagged, unmatched = by_id.flagged | by_date.flagged, int((written & (patient < 0)).sum())
+    flagged = by_id.flagged | by_date.flagged
+    unmatched = int((written & (patient < 0)).sum())
     diagnoses = Diagnoses(patient, time, disease)
     log = Log(visits.patients.codes, visits.times.values, visits.specialist, flagged, diagnoses, unmatched)
     undated = (patient >= 0) & np.isnan(time)
@@ -141,7 +147,7 @@ def _settle_undated(log: Log, sheet: Sheet, undated: np.ndarray, dates: Column |
         return log
     if choice is None:
         cell = name_in(dates.text(int(undated.argmax()))) if dates else ""
-        problem = f"this diagnosis has {f'the placeholder {cell!r} for a' if cell else 'no'} date"
+        problem = f"this diagnosis has the placeholder {cell!r} for a date" if cell else "this diagnosis has no date"
         choices = "undated=ignore if such rows mean no diagnosis, or undated=drop to leave their patients out"
         sheet.refuse(undated, f"{problem} ({undated.sum():,} in all); date them, or set {choices}")
     left_out = np.unique(log.diagnoses.patient[undated]).tolist() if choice == "drop" else []
@@ -149,6 +155,7 @@ def _settle_undated(log: Log, sheet: Sheet, undated: np.ndarray, dates: Column |
 
 
 def _named_by_visits(log: Log, disease: Labels) -> Log:
+    """Where the second file names no disease, the visits' rows join it as diagnoses with a name and no date."""
     patient, time, unknown_disease = log.diagnoses
     codes = np.append(unknown_disease.codes, disease.codes)
     time = np.append(time, np.full(len(log.time), np.nan))

@@ -48,7 +48,8 @@ def has_days(log: Log) -> bool:
 
 
 def measures_of(log: Log, cohort: Cohort, rows: Rows, with_days: bool) -> tuple[dict[str, Measure], Timeline | None]:
-    stage, exact = np.cumsum(rows.is_first) - 1, np.zeros(len(cohort.specialists))
+    stage = np.cumsum(rows.is_first) - 1
+    exact = np.zeros(len(cohort.specialists))
 
     def measure(costs: np.ndarray) -> Measure:
         return Measure(np.bincount(stage, costs), np.bincount(rows.meeting, costs), exact)
@@ -58,22 +59,31 @@ def measures_of(log: Log, cohort: Cohort, rows: Rows, with_days: bool) -> tuple[
     measures = {"specialists": Measure(ones, ones, exact), "visits": measure(_is_visit(rows.meeting, day))}
     timeline = None
     if with_days:
-        opens = np.flatnonzero(rows.is_first)[cohort.starts]
-        last_day = day[np.append(opens[1:], len(day)) - 1]
-        end = np.where(cohort.diagnosed, _days(log, rows.diagnosed_at), last_day)
-        gaps = np.diff(day, prepend=0)
-        gaps[opens] = np.nan
-        shown = gaps[~np.isnan(gaps)]
-        timeline = Timeline(gaps[rows.is_first], end - day[opens], bool((shown == shown[:1]).all()))
-        stages, meetings, _ = measure(np.nan_to_num(gaps))
-        usual, variance = _usual_waits(cohort, timeline.waits)
-        stages[cohort.starts] += usual[cohort.specialist[cohort.starts]]
-        stages[cohort.starts + cohort.length - 1] += end - last_day
-        meetings[cohort.starts] = np.nan
-        measures["days"] = Measure(stages, meetings, variance)
+        measures["days"], timeline = _in_days(cohort, rows, stage, day, _days(log, rows.diagnosed_at))
     if log.money is not None:
         measures["money"] = measure(log.money[rows.kept])
     return measures, timeline
+
+
+def _in_days(
+    cohort: Cohort, rows: Rows, stage: np.ndarray, day: np.ndarray, diagnosed_on: np.ndarray
+) -> tuple[Measure, Timeline]:
+    """A row costs the days since the row before. `stage` and `day` have an entry for each row kept."""
+    opens = np.flatnonzero(rows.is_first)[cohort.starts]
+    last_day = day[np.append(opens[1:], len(day)) - 1]
+    end = np.where(cohort.diagnosed, diagnosed_on, last_day)
+    gaps = np.diff(day, prepend=0)
+    gaps[opens] = np.nan
+    shown = gaps[~np.isnan(gaps)]
+    timeline = Timeline(gaps[rows.is_first], end - day[opens], is_regular=bool((shown == shown[:1]).all()))
+
+    costs = np.nan_to_num(gaps)
+    stages, meetings = np.bincount(stage, costs), np.bincount(rows.meeting, costs)
+    usual, variance = _usual_waits(cohort, timeline.waits)
+    stages[cohort.starts] += usual[cohort.specialist[cohort.starts]]  # the log lacks the wait for a first visit
+    stages[cohort.starts + cohort.length - 1] += end - last_day  # a diagnosis may come after the last visit
+    meetings[cohort.starts] = np.nan
+    return Measure(stages, meetings, variance), timeline
 
 
 def _days(log: Log, time: np.ndarray) -> np.ndarray:

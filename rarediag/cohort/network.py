@@ -1,4 +1,4 @@
-"""Fit the network's tables to a cohort. Patients whose disease is not named enter by expectation–maximisation."""
+"""Fit a Bayesian network to a cohort. Patients whose disease is not named enter by expectation–maximisation."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -21,7 +21,8 @@ FEWEST_PER_DISEASE = 5
 STEPS_PER_PATIENT = 5000  # a longer table of steps takes more patients to earn
 UNNAMED, OTHERS = "any disease", "other diseases"
 
-_NEVER_MOVES, _NO_WEIGHT = 1e18, 1e-12  # strengths
+# Strengths of the level above a table: one that the table's counts never move, and one that they overrule at once.
+_NEVER_MOVES, _NO_WEIGHT = 1e18, 1e-12
 _EM_ROUNDS, _EM_WORK, _EM_TOLERANCE = 300, 1e10, 1e-5
 
 
@@ -74,10 +75,12 @@ def fit_network(cohort: Cohort, estimator: Estimator, min_count: int = 1) -> Fit
         hazards = network.hazards(layout.seen, layout.specialist, last_rule=False)
     for _ in range(rounds):
         expected = unnamed.added_to(named, hazards, network.prevalence)
-        before, network = network, maximise(expected)
-        earlier, hazards = hazards, network.hazards(layout.seen, layout.specialist, last_rule=False)
-        change = layout.patients @ np.abs(hazards - earlier) @ network.prevalence / len(step)
-        if max(change, np.abs(network.prevalence - before.prevalence).max()) < _EM_TOLERANCE:
+        old_hazards, old_prevalence = hazards, network.prevalence
+        network = maximise(expected)
+        hazards = network.hazards(layout.seen, layout.specialist, last_rule=False)
+        hazard_change = layout.patients @ np.abs(hazards - old_hazards) @ network.prevalence / len(step)
+        prevalence_change = np.abs(network.prevalence - old_prevalence).max()
+        if max(hazard_change, prevalence_change) < _EM_TOLERANCE:
             break
     return maximise(expected, min_count) if min_count > 1 else network
 
@@ -127,7 +130,7 @@ def _tables(
     def totals(groups: np.ndarray, size: int, strength: float) -> HazardCounts:
         """Of the groups below `size`, with the last, empty row of `HazardCounts`."""
         shape = size + 1, len(groups)
-        summing = sparse.csc_array((1.0 * (groups < size), groups, np.arange(len(groups) + 1)), shape)
+        summing = sparse.csc_array(((groups < size).astype(float), groups, np.arange(len(groups) + 1)), shape)
         counts = HazardCounts(summing @ visits, summing @ diagnoses, strength)
         if fewest:
             is_thin = counts.visits < fewest
@@ -149,13 +152,13 @@ def _tables(
 
     # An unseen step gets the lower of its depth's rate and its specialist's, each pulled toward zero while it is thin.
     depth = np.bitwise_count(layout.seen).astype(np.int64)
-    by_depth, by_specialist = (
-        totals(groups, n, 1.0).rate(everything, np.zeros(1)) for groups in (depth, layout.specialist)
-    )
+    by_depth = totals(depth, n, 1.0).rate(everything, np.zeros(1))
+    by_specialist = totals(layout.specialist, n, 1.0).rate(everything, np.zeros(1))
     pooled = np.minimum(by_depth[:, None], by_specialist)
     stored = np.argsort(layout.position)[: len(layout.steps.keys)]
     above = pooled[depth[stored], layout.specialist[stored]]
-    by_set = by_set._replace(strength=_strength(by_set, by_depth[np.bitwise_count(layout.steps.sets).clip(1) - 1]))
+    set_depth = np.bitwise_count(layout.steps.sets).clip(1) - 1
+    by_set = by_set._replace(strength=_strength(by_set, by_depth[set_depth]))
     by_step = by_step._replace(strength=_strength(by_step, by_set.rate(layout.reached[stored], above)))
     return NetworkTables(pooled, by_set, by_step, popularity)
 
@@ -177,12 +180,15 @@ def _with_common_diseases(cohort: Cohort, steps: int, min_count: int) -> Cohort:
     patients = np.bincount(cohort.disease[cohort.disease >= 0], minlength=len(cohort.diseases))
     common = np.argsort(-patients, kind="stable")[: np.count_nonzero(patients >= fewest)]
     has_others = len(common) < np.count_nonzero(patients) or len(common) > most
-    common = np.sort(common[: most - has_others])
+    room = most - 1 if has_others else most
+    common = np.sort(common[:room])
     if not len(common):
         return replace(cohort, diseases=[UNNAMED], disease=np.zeros_like(cohort.disease))
     position = np.append(np.full(len(patients), len(common)), -1)
     position[common] = np.arange(len(common))
-    names = [*(cohort.diseases[d] for d in common), *([OTHERS] if has_others else [])]
+    names = [cohort.diseases[d] for d in common]
+    if has_others:
+        names.append(OTHERS)
     return replace(cohort, diseases=names, disease=position[cohort.disease])
 
 

@@ -52,7 +52,8 @@ def observe(source: LogFile, selection: Selection, question: Question) -> Observ
     cohort = traced.cohort
     traits = PatientTraits(source.sheet, log, cohort, traced.rows, question.dates)
     measures, timeline = measures_of(log, cohort, traced.rows, has_days(log) or question.minimise == "days")
-    aim = question.minimise or ("days" if timeline and not timeline.is_regular else "visits")
+    usual_aim = "days" if timeline and not timeline.is_regular else "visits"
+    aim = question.minimise or usual_aim
     if aim not in measures:
         raise UserError("minimise=money needs columns.cost=, the column with each visit's cost")
     covariates = traits.covariates(source.taken, question.covariates)

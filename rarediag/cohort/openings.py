@@ -110,7 +110,8 @@ class _Judge:
             referred = StandIns(design, taken == specialist)
             if referred.worth < ENOUGH / 2:
                 continue
-            specialists, error, count = (*fork.opening, specialist), share * fork.error, len(referred.rows)
+            specialists = (*fork.opening, specialist)
+            error, count = share * fork.error, len(referred.rows)
             gains = self.practice - self._costs(fork, referred)
             own_variance = gains.var(axis=0) / patients
             chance_variance = fork.chance_variance + (1 / referred.chance - 1) @ noise
@@ -118,7 +119,8 @@ class _Judge:
             variance = np.maximum(own_variance, (own_variance + 2 * chance_variance) / 3)
             variance += self._unlogged_variance(specialists[0])
             margin = stdtrit(referred.worth - 1, 1 - (1 - _PASSED_ON) * error / 2) * np.sqrt(variance)
-            margin = np.maximum(margin, 3 * self._pathways.typical / count)  # what none of n did, 3 in n still may
+            # The rule of three: what happened to none of n patients may still happen to 3 in n.
+            margin = np.maximum(margin, 3 * self._pathways.typical / count)
             left = error if count == patients else _PASSED_ON * error  # nothing is risked on a step that all take
             yield _Branch(Opening(specialists, count, gains.mean(axis=0), margin), referred, left, chance_variance)
 
@@ -128,7 +130,7 @@ class _Judge:
         seen, surprise = self._cohort.specialist[later], self._pathways.surprise[later, aim]
         excess = np.bincount(seen, surprise, n) / np.sqrt(np.bincount(seen, minlength=n) + 1)
         is_favourite = np.arange(len(specialists)) == excess[specialists].round(9).argmin()
-        return (2 * is_favourite + 1 / len(specialists)) / 3
+        return (np.where(is_favourite, 2, 0) + 1 / len(specialists)) / 3
 
     def _costs(self, fork: _Fork, referred: StandIns) -> np.ndarray:
         """A value for each patient, (patients, measures), whose mean is the plan's cost. It works back to the start."""

@@ -92,15 +92,19 @@ def pathways(log: Log, selection: Selection) -> Traced:
     specialist = grouped(log.specialist, selection.groups)
     kept, flow = _usable_rows(log, specialist, diagnosed_at, selection.exclude)
 
+    # `every` lists the rows of all visits, and `firsts` those of each patient's first to each specialist.
     every = _in_order(log, specialist, kept)
     is_first, meeting = _meetings(log.patient[every].astype(np.int64) << 32 | specialist.codes[every])
     firsts = every[is_first]
+
+    # Only the commonest specialists stay.
     roster = commonest(np.bincount(specialist.codes[firsts], minlength=1), selection.top)
     is_common = np.isin(specialist.codes, roster)
     flow |= {"repeats": len(every) - len(firsts), "uncommon": int((~is_common[firsts]).sum())}
     counted = is_common[every]
     meeting = (np.cumsum(is_common[firsts]) - 1)[meeting[counted]]
-    every, firsts, is_first = every[counted], firsts[is_common[firsts]], is_first[counted]
+    every, is_first = every[counted], is_first[counted]
+    firsts = firsts[is_common[firsts]]
 
     patient, time = log.patient[firsts], log.time[firsts]
     used, length = np.unique(patient, return_counts=True)
@@ -112,17 +116,23 @@ def pathways(log: Log, selection: Selection) -> Traced:
     referral = np.flatnonzero(specialist.codes[firsts] == np.repeat(specialist.codes[last], length))
     meanwhile = np.where(diagnosed, np.cumsum(length) - 1 - referral, 0)
 
-    flow |= {"visits": len(firsts), "ties": int(((np.diff(patient) == 0) & (np.diff(time) == 0)).sum())}
+    is_tie = (np.diff(patient) == 0) & (np.diff(time) == 0)
+    flow |= {"visits": len(firsts), "ties": int(is_tie.sum())}
     flow |= _patients_flow(log, diagnosed_at, len(used))
     flow |= _diagnoses_flow(log, diagnosed_at, firsts[referral][diagnosed], last[diagnosed])
     names = [specialist.names[i] for i in roster]
     visits = roster.searchsorted(specialist.codes[firsts]).astype(np.int8)
     cohort = Cohort(names, log.diagnoses.disease.names, visits, length, diagnosed, disease[used], meanwhile)
+    rows = Rows(every, is_first, meeting, diagnosed_at[used])
+    return Traced(cohort, flow, rows, _recorders(log, specialist, diagnosed_at))
+
+
+def _recorders(log: Log, specialist: Labels, diagnosed_at: np.ndarray) -> dict[str, int]:
+    """How many patients' first diagnoses each specialist recorded."""
     recording = np.flatnonzero(log.flagged & (log.patient >= 0) & (log.time == diagnosed_at[log.patient]))
     recorded = pd.DataFrame({"patient": log.patient[recording], "by": specialist.codes[recording]}).drop_duplicates()
     counts = recorded["by"][recorded["by"] >= 0].value_counts().sort_index()
-    recorders = {specialist.names[i]: count for i, count in zip(counts.index, counts.tolist(), strict=True)}
-    return Traced(cohort, flow, Rows(every, is_first, meeting, diagnosed_at[used]), recorders)
+    return {specialist.names[i]: count for i, count in zip(counts.index, counts.tolist(), strict=True)}
 
 
 def _usable_rows(
@@ -177,10 +187,13 @@ def _diagnoses_flow(log: Log, diagnosed_at: np.ndarray, referral: np.ndarray, la
 def _outcomes(diagnoses: Diagnoses, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Each patient's first diagnosis (infinite if none), and the disease named there, or else on any other row."""
     patient, codes = diagnoses.patient, diagnoses.disease.codes
-    first, dated = np.full(count, np.inf), (patient >= 0) & ~np.isnan(diagnoses.time)
+    first = np.full(count, np.inf)
+    dated = (patient >= 0) & ~np.isnan(diagnoses.time)
     np.minimum.at(first, patient[dated], diagnoses.time[dated])
-    disease, named = np.full(count, -1), (patient >= 0) & (codes >= 0)
-    for rows in named, named & (diagnoses.time == first[patient]):
+    disease = np.full(count, -1)
+    named = (patient >= 0) & (codes >= 0)
+    named_at_first = named & (diagnoses.time == first[patient])
+    for rows in named, named_at_first:  # the second pass overrules the first
         disease[patient[rows]] = -1
         np.maximum.at(disease, patient[rows], codes[rows].astype(np.int64))
     return first, disease

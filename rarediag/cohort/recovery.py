@@ -29,7 +29,8 @@ def parameter_errors(
         for repeat in range(repeats):
             cohort = joined(simulate(scenario, referrals, size, next(seeds), dropout))
             for name in ESTIMATORS:
-                rows.append((name, size, repeat, *errors(scenario, referrals, fit_network(cohort, Estimator(name)))))
+                fitted = fit_network(cohort, Estimator(name))
+                rows.append((name, size, repeat, *errors(scenario, referrals, fitted)))
     names = ("estimator", "patients", "repeat", "transition_error", "diagnosis_error")
     return dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True))
 
@@ -46,5 +47,6 @@ def errors(truth: Scenario, referrals: Wandering, fitted: Scenario) -> tuple[flo
     # A disease too rare in the sample for a table of its own is in the last one.
     columns = [fitted.diseases.index(name) if name in fitted.diseases else -1 for name in truth.diseases]
     diagnosis = (fitted.hazards(seen, specialist)[:, columns] - true)[reachable[seen]]
-    transition = (fitted.unguided(sets) - truth.destinations(referrals.chances(sets), sets))[reachable[:-1].any(axis=1)]
+    true_moves = truth.destinations(referrals.chances(sets), sets)
+    transition = (fitted.unguided(sets) - true_moves)[reachable[:-1].any(axis=1)]
     return float(np.linalg.norm(transition)), float(np.linalg.norm(diagnosis))

@@ -4,6 +4,8 @@ from typing import Literal
 
 from rarediag.result import Result, optional
 
+Finding = Literal["gain", "cannot_tell", "no_gain", "too_few"]
+
 
 class Interval(Result):
     estimate: float
@@ -42,7 +44,7 @@ class Judgement(Means):
     """The plan for some patients. The means that it inherits are in distinct specialists."""
 
     patients: int
-    finding: Literal["gain", "cannot_tell", "no_gain", "too_few"]
+    finding: Finding
     verdict: str = ""
     plan: OpeningPlan
     visits: Means

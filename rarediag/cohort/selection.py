@@ -35,8 +35,10 @@ def grouped(specialist: Labels, groups: Mapping[str, Sequence[str]]) -> Labels:
             if renamed.setdefault(i, group) != group:
                 raise UserError(f"groups: {specialist.names[i]!r} is in two groups")
     names = [renamed.get(i, name) for i, name in enumerate(specialist.names)]
-    shown = list(dict(sorted((name_key(name), name) for name in names)).values())
-    return Labels(np.array([*positions_of(names, shown, "groups"), -1], dtype=np.int32)[specialist.codes], shown)
+    by_key = dict(sorted((name_key(name), name) for name in names))
+    shown = list(by_key.values())
+    new_code = np.array([*positions_of(names, shown, "groups"), -1], dtype=np.int32)  # the last is for the code −1
+    return Labels(new_code[specialist.codes], shown)
 
 
 def _present(groups: Mapping[str, Sequence[str]], known: Sequence[str]) -> dict[str, list[str]]:
@@ -54,7 +56,9 @@ def _present(groups: Mapping[str, Sequence[str]], known: Sequence[str]) -> dict[
 
 
 def commonest(patients: np.ndarray, top: int | None) -> np.ndarray:
-    roster = np.sort(np.argsort(-patients, kind="stable")[: min(top or len(patients), np.count_nonzero(patients))])
+    """The positions of the `top` specialists by their number of `patients`, or of all who have any."""
+    count = min(top or len(patients), np.count_nonzero(patients))
+    roster = np.sort(np.argsort(-patients, kind="stable")[:count])
     if len(roster) > MAX_SPECIALISTS:
         raise UserError(
             f"the log has {len(roster):,} specialists, over the limit of {MAX_SPECIALISTS}; use top= or groups="

@@ -30,7 +30,9 @@ def random_referrals(n: int, seed: int) -> Wandering:
 
     def referrals(seen: np.ndarray) -> np.ndarray:
         bits = scramble(scramble(scramble(seen) + np.uint64(seed))[:, None] + np.arange(n, dtype=np.uint64))
-        weights = -np.log(((bits >> np.uint64(12)) + 0.5) / 2.0**52) * ~members(seen, n)
+        uniform = ((bits >> np.uint64(12)) + 0.5) / 2.0**52
+        weights = -np.log(uniform)  # exponential weights, once they sum to 1, are uniform over distributions
+        weights[members(seen, n)] = 0
         return weights / weights.sum(axis=1, keepdims=True)
 
     return Wandering(referrals)
@@ -58,11 +60,13 @@ def sampled_blocks(
     for start in range(0, patients, _BLOCK):
         drawn = scenario.draw_patients(min(_BLOCK, patients - start), rng)
         shape = scenario.n, len(drawn.disease)
-        grid, costs, diagnosed = np.full(shape, -1, dtype=np.int8), np.zeros(shape), np.zeros(shape[1], dtype=bool)
+        grid, costs = np.full(shape, -1, dtype=np.int8), np.zeros(shape)
+        diagnosed = np.zeros(len(drawn.disease), dtype=bool)
         for depth, (positions, visit) in enumerate(walk(scenario, policy, drawn, rng, dropout)):
             grid[depth, positions], costs[depth, positions] = visit.specialist, visit.cost
             diagnosed[positions] = scenario.diagnoses(visit)
-        named = np.where(diagnosed if naming == "diagnosed" else naming == "all", drawn.disease, -1)
+        is_named = diagnosed if naming == "diagnosed" else naming == "all"
+        named = np.where(is_named, drawn.disease, -1)
         made = grid.T >= 0
         cohort = Cohort(scenario.specialists, scenario.diseases, grid.T[made], made.sum(axis=1), diagnosed, named)
         details = {"cost": pa.array(costs.T[made])} if scenario.visit_costs.vary else {}
@@ -74,15 +78,22 @@ def sampled_blocks(
 def _signs_found(scenario: Scenario, signs: np.ndarray, specialist: np.ndarray) -> pa.Array:
     """For each visit, the names of the patient's `signs` that its specialist can find."""
     found = scenario.findable(signs, specialist)
-    firsts, codes = distinct_rows(*(np.packbits(found, axis=1) if found.dtype == bool else found).T)
+    keys = np.packbits(found, axis=1) if found.dtype == bool else found  # fewer columns sort faster
+    firsts, codes = distinct_rows(*keys.T)
     names = ["; ".join(row) for row in scenario.sign_names(found[firsts])]
     return _texts(names, np.where(np.array(names, dtype=object)[codes] != "", codes, -1))
 
 
 def joined(blocks: Iterable[Cohort]) -> Cohort:
-    first, *_ = parts = list(blocks)
-    fields = ("specialist", "length", "diagnosed", "disease")
-    return Cohort(first.specialists, first.diseases, *(np.concatenate([getattr(p, f) for p in parts]) for f in fields))
+    parts = list(blocks)
+    return Cohort(
+        parts[0].specialists,
+        parts[0].diseases,
+        specialist=np.concatenate([part.specialist for part in parts]),
+        length=np.concatenate([part.length for part in parts]),
+        diagnosed=np.concatenate([part.diagnosed for part in parts]),
+        disease=np.concatenate([part.disease for part in parts]),
+    )
 
 
 def write_log(path: Path, blocks: Iterable[Block], layout: str, with_diseases: bool) -> dict[str, int]:
@@ -91,15 +102,16 @@ def write_log(path: Path, blocks: Iterable[Block], layout: str, with_diseases: b
     with store.replacing(path) as draft, draft.open("wb") as file:
         for block, details in blocks:
             offset = counts["patients"]
-            table = pa.table(_long(block, offset) | details if layout == "long" else _wide(block, offset))
-            table = table if with_diseases else table.drop_columns("disease")
+            columns = (_long(block, offset) | details) if layout == "long" else _wide(block, offset)
+            if not with_diseases:
+                del columns["disease"]
+            table = pa.table(columns)
             if not counts["patients"]:
                 file.write(f"{','.join(table.column_names)}\n".encode())
             names = "".join([*block.specialists, *block.diseases])
             plain = layout == "long" and "signs" not in details and not set('",') & set(names)
-            pa.csv.write_csv(
-                table, file, pa.csv.WriteOptions(include_header=False, quoting_style="none" if plain else "needed")
-            )
+            options = pa.csv.WriteOptions(include_header=False, quoting_style="none" if plain else "needed")
+            pa.csv.write_csv(table, file, options)
             counts["patients"] += len(block.length)
             counts["diagnosed"] += int(block.diagnosed.sum())
             counts["visits"] += len(block.specialist)
@@ -141,10 +153,8 @@ def _wide(cohort: Cohort, offset: int) -> dict[str, object]:
     for k in range(len(names)):
         absent = cohort.length <= k
         sets, codes = np.unique(after[np.where(absent, 0, cohort.starts + k)], return_inverse=True)
-        columns[f"Doctor{k + 1}"] = _texts(
-            (",".join(names[row]) for row in members(sets, len(names))), np.where(absent, -1, codes)
-        )
-        columns[f"Diagnosed{k + 1}"] = pa.array(
-            (cohort.diagnosed & (cohort.length == k + 1)).view(np.int8), mask=absent
-        )
+        listings = (",".join(names[row]) for row in members(sets, len(names)))
+        columns[f"Doctor{k + 1}"] = _texts(listings, np.where(absent, -1, codes))
+        diagnosed_here = cohort.diagnosed & (cohort.length == k + 1)
+        columns[f"Diagnosed{k + 1}"] = pa.array(diagnosed_here.view(np.int8), mask=absent)
     return columns | {"disease": _texts(cohort.diseases, cohort.disease)}

@@ -29,13 +29,15 @@ def study(observed: Observed, question: Question, estimator: Estimator) -> tuple
     cohort, min_count = evidence.cohort, question.min_count
     judgement = judge(evidence, aim, min_count)
     opening = judgement.plan.opening
-    network = _network(cohort, observed.meetings, 2 if aim == "money" else 0, estimator, min_count)
+    decimals = 2 if aim == "money" else 0
+    network = _network(cohort, observed.meetings, decimals, estimator, min_count)
     plan = _continued(network, judgement, cohort)
     first = cohort.specialists.index(opening[0]) if opening else None
     subgroups = None
     if question.by and observed.groups:
         subgroups = judge_subgroups(evidence, question.by, observed.groups, aim, min_count)
     seen_by = np.bincount(cohort.specialist)
+    horizon = min(len(cohort.specialists), int(cohort.length.max()) + 1)
     found: dict[str, Any] = dict(judgement) | {key: flow[key] for key in ("patients", "diagnosed", "censored")}
     found["plan"] = judgement.plan.but(network_mean=tidy(plan.cost.mean), proven=plan.proven)
     return network, Fit(
@@ -49,7 +51,7 @@ def study(observed: Observed, question: Question, estimator: Estimator) -> tuple
         covariates=observed.adjustment,
         by=subgroups,
         recorders=observed.recorders,
-        log=_support(network, plan.order, len(opening), min(len(cohort.specialists), int(cohort.length.max()) + 1)),
+        log=_support(network, plan.order, len(opening), horizon),
         flow=flow | {"rare": int(seen_by[seen_by < min_count].sum())},
         curves=description.curves(cohort, timeline, first, min_count),
         pathways=description.commonest_pathways(cohort, timeline, min_count),
@@ -72,12 +74,14 @@ def _without_rare(cohort: Cohort, min_count: int) -> Cohort:
         return cohort
     if not is_common.any():
         alone = np.zeros(len(cohort.length), dtype=np.int8)
-        return replace(cohort, specialists=[ANYONE], specialist=alone, length=alone + np.int64(1), meanwhile=None)
+        return replace(
+            cohort, specialists=[ANYONE], specialist=alone, length=np.ones_like(cohort.length), meanwhile=None
+        )
     kept = is_common[cohort.specialist]
     diagnosed = cohort.diagnosed & kept[cohort.starts + cohort.credited]
     length = np.bincount(cohort.patient[kept], minlength=len(diagnosed))
     later = kept & (cohort.depth > cohort.credited[cohort.patient])
-    meanwhile = np.bincount(cohort.patient[later], minlength=len(diagnosed)) * diagnosed
+    meanwhile = np.where(diagnosed, np.bincount(cohort.patient[later], minlength=len(diagnosed)), 0)
     names = [name for name, common in zip(cohort.specialists, is_common, strict=True) if common]
     specialist = (np.cumsum(is_common) - 1).astype(np.int8)[cohort.specialist[kept]]
     patients = (column[length > 0] for column in (length, diagnosed, cohort.disease, meanwhile))
@@ -98,8 +102,10 @@ def _continued(network: FittedScenario, judgement: Judgement, cohort: Cohort) ->
     not_worse = network.indices(name for name, gain in firsts.items() if gain.high >= 0)
     began = {name_key(cohort.specialists[i]) for i in np.unique(cohort.specialist[cohort.starts])}
     taken = [i for i, name in enumerate(network.specialists) if name_key(name) in began]
-    allowed = not_worse or network.indices(list(firsts)[:1]) or taken or plan.order
-    return plan if plan.order[0] in allowed else best([next(i for i in plan.order if i in allowed)])
+    surest = network.indices(list(firsts)[:1])
+    allowed = not_worse or surest or taken or plan.order  # from the most evidence to the least
+    start = next(i for i in plan.order if i in allowed)
+    return plan if start == plan.order[0] else best([start])
 
 
 def _support(network: FittedScenario, order: list[int], opening: int, horizon: int) -> Support:

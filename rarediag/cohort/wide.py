@@ -30,23 +30,23 @@ def read_wide(sheet: Sheet, disease_column: str | None) -> Log:
     position = {key: i for i, key in enumerate(roster)}
 
     def set_in(text: str) -> int:
-        return (
-            (1 << len(roster)) - 1 if text in _EVERYONE else set_of(position[name_key(name)] for name in _names(text))
-        )
+        if text in _EVERYONE:
+            return (1 << len(roster)) - 1
+        return set_of(position[name_key(name)] for name in _names(text))
 
     before, rows = np.zeros(len(sets[0].codes), dtype=np.int64), []
     for k, column, outcome in zip(depths, sets, outcomes, strict=True):
         after = column.mapped(set_in).astype(np.int64)
-        if (
-            wrong := (after != 0)
-            & ((before & ~after != 0) | (np.bitwise_count(after) != k) | (np.bitwise_count(before) != k - 1))
-        ).any():
+        keeps_the_earlier = (before & ~after) == 0
+        adds_one = (np.bitwise_count(before) == k - 1) & (np.bitwise_count(after) == k)
+        wrong = (after != 0) & ~(keeps_the_earlier & adds_one)
+        if wrong.any():
             sheet.refuse(wrong, f"Doctor{k} must list {k} specialists: those of the column before, and one more")
         patient = np.flatnonzero(after)
-        specialist = np.bitwise_count((after ^ before)[patient] - 1).astype(np.int32)
-        rows.append(
-            (patient, np.full(len(patient), float(k)), specialist, flags(sheet, outcome, f"Diagnosed{k}")[patient])
-        )
+        added = (after ^ before)[patient]
+        specialist = np.bitwise_count(added - 1).astype(np.int32)  # the position of its one bit
+        flagged = flags(sheet, outcome, f"Diagnosed{k}")[patient]
+        rows.append((patient, np.full(len(patient), float(k)), specialist, flagged))
         before = after
     patient, time, specialist, flagged = map(np.concatenate, zip(*rows, strict=True))
     disease = labels(read[-1]) if named else unnamed(len(before))

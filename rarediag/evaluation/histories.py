@@ -17,7 +17,7 @@ _BLOCK = 2**18  # hazards at a time
 
 
 class TooMuchWork(Exception):
-    pass
+    """There are too many histories to follow, so the outcomes must be sampled."""
 
 
 class Branches(NamedTuple):
@@ -39,7 +39,9 @@ class Enumeration:
 
     def __init__(self, scenario: Scenario, policy: Policy, work: float) -> None:
         self._scenario, self._policy, self._work = scenario, policy, work
-        self._branch_work = len(scenario.diseases) + BRANCH_WORK + len(scenario.signs) * policy.reads_signs
+        self._branch_work = len(scenario.diseases) + BRANCH_WORK
+        if policy.reads_signs:
+            self._branch_work += len(scenario.signs)
         self._reads_cost = policy.reads_cost and scenario.visit_costs.vary
 
     def outcomes(self, percentiles: bool) -> Outcomes:
@@ -53,7 +55,8 @@ class Enumeration:
             if visit == scenario.n - 1:
                 unexplained, ended = waiting.sum(axis=0), ended + waiting
             tally.add(visit, *self._with_totals(history, ended))
-            if not len(goes_on := np.flatnonzero(waiting.any(axis=1))):
+            goes_on = np.flatnonzero(waiting.any(axis=1))
+            if not len(goes_on):
                 break
             history, waiting = history.take(goes_on), waiting[goes_on]
         return tally.outcomes(unexplained)
@@ -90,7 +93,10 @@ class Enumeration:
         origin, specialist = chances.nonzero()
         self._require(len(origin) * self._branch_work)
         asked = scenario.signs.newly_looked_for(history.seen[origin], specialist)
-        asked &= policy.relevant_signs(history)[origin] & (left > 2)  # after that, no choice is left
+        if left > 2:
+            asked &= policy.relevant_signs(history)[origin]
+        else:  # this visit leaves no choice of specialist, so no sign can matter
+            asked[:] = False
         values = scenario.visit_costs.counts[specialist] if self._reads_cost else 1
         self._spend((values * 2.0 ** asked.sum(axis=1)).sum() * self._branch_work)
 

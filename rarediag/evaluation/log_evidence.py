@@ -22,8 +22,11 @@ def verdict_of(scenario: Scenario) -> Verdict | None:
 
 def planned_next(scenario: Scenario, seen: Sequence[int]) -> str | None:
     """Whom `fit` put next, for a patient who has followed its opening so far."""
-    first = verdict.first if (verdict := verdict_of(scenario)) else []
-    return first[len(seen)] if len(seen) < len(first) and scenario.names(seen) == first[: len(seen)] else None
+    verdict = verdict_of(scenario)
+    if not verdict or len(seen) >= len(verdict.first):
+        return None
+    has_followed = scenario.names(seen) == verdict.first[: len(seen)]
+    return verdict.first[len(seen)] if has_followed else None
 
 
 def held_out_cost(held_out: HeldOut, order: Sequence[int], after: int = 0) -> Distribution:

@@ -40,10 +40,11 @@ class Loss:
     @property
     def terms(self) -> LossTerms:
         """Squares are taken about the nearest possible cost, so that rounding does not swallow the variance."""
-        centre = max(self.target, 0.0)
         if self.is_mean:
-            return LossTerms(1.0, 0.0, 0.0, True)
-        return LossTerms(2 * (centre - self.target) * self.squared, 1.0, centre, self.squared)
+            return LossTerms(of_mean=1.0, of_spread=0.0, centre=0.0, squared=True)
+        centre = max(self.target, 0.0)
+        of_mean = 2 * (centre - self.target) if self.squared else 0.0
+        return LossTerms(of_mean, of_spread=1.0, centre=centre, squared=self.squared)
 
     def after(self, spent: float) -> "Loss":
         """The same loss, of the cost that remains."""
@@ -52,7 +53,8 @@ class Loss:
     def of(self, totals: np.ndarray) -> np.ndarray:
         """Up to a constant."""
         of_mean, of_spread, centre, squared = self.terms
-        return of_mean * totals + of_spread * ((totals - centre) ** 2 if squared else np.maximum(totals - centre, 0))
+        spread = (totals - centre) ** 2 if squared else np.maximum(totals - centre, 0)
+        return of_mean * totals + of_spread * spread
 
     def score(self, cost: Distribution) -> float:
         return float(cost.shares @ self.of(cost.costs))
@@ -60,4 +62,8 @@ class Loss:
     def scores(self, costs: np.ndarray, waiting: np.ndarray) -> np.ndarray:
         """As `Objective.scores`. A trace of the mean decides between orders that never pass the target."""
         totals = costs.cumsum(axis=-1)
-        return np.vecdot(-np.diff(waiting, append=0), self.of(totals) + (0 if self.squared else 1e-6 * totals))
+        losses = self.of(totals)
+        if not self.squared:
+            losses += 1e-6 * totals
+        ending = -np.diff(waiting, append=0)
+        return np.vecdot(ending, losses)

@@ -63,11 +63,13 @@ class Objective:
         return self.max_variance is None or cost.variance <= self.max_variance
 
     def score(self, cost: Distribution) -> float:
-        return (cost.mean if self.cvar is None else cost.cvar(self.cvar)) + self.alpha * cost.std
+        mean = cost.mean if self.cvar is None else cost.cvar(self.cvar)
+        return mean + self.alpha * cost.std
 
     def rank(self, cost: Distribution) -> tuple[float, float]:
         """Lower is better. Meeting the bound on the variance comes first."""
-        return max(cost.variance - (self.max_variance or cost.variance), 0), self.score(cost)
+        excess = 0.0 if self.max_variance is None else max(cost.variance - self.max_variance, 0)
+        return excess, self.score(cost)
 
     def loss_at(self, cost: Distribution) -> Loss:
         """A policy with a lower expected loss than `cost` also has a lower score."""
@@ -81,7 +83,9 @@ class Objective:
         if self.alpha == 0:
             return total
         deviations = costs.cumsum(axis=-1) - np.vecdot(costs, waiting)[..., None]
-        return total + self.alpha * np.sqrt(np.vecdot(-np.diff(waiting, append=0), deviations**2).clip(min=0))
+        ending = -np.diff(waiting, append=0)
+        variance = np.vecdot(ending, deviations**2).clip(min=0)
+        return total + self.alpha * np.sqrt(variance)
 
     def prefers(self, one: Distribution, other: Distribution) -> bool:
         """Whether `one` is strictly better: by score, with ties going to the lower mean, then the lower spread."""

@@ -17,6 +17,8 @@ SMALLEST_SHARE = 0.001
 LEADING_DISEASES = 3
 SAMPLED_PATIENTS, FEWEST_SAMPLED = 4000, 20  # in all, and in a branch
 
+_Finding = tuple[np.ndarray, np.ndarray]  # the signs present, and each disease's chance of showing just those
+
 
 @dataclass
 class Branch:
@@ -54,21 +56,26 @@ def outline(scenario: Scenario, policy: Policy) -> Branch:
         return _sampled_outline(scenario, policy)
     (root,) = _referred(scenario, policy, scenario.blank(), scenario.prevalence[None], np.zeros(0, dtype=bool))
     tickets = count()  # they break ties
-    queue = [(-child.branch.share, next(tickets), child, root.branch) for child in _children(scenario, policy, root)]
-    heapq.heapify(queue)
+    queue: list[tuple[float, int, _Patients, Branch]] = []  # the branch with the most patients comes first
+
+    def offer_children(parent: _Patients) -> None:
+        for child in _children(scenario, policy, parent):
+            heapq.heappush(queue, (-child.branch.share, next(tickets), child, parent.branch))
+
+    offer_children(root)
     for _ in range(MOST_BRANCHES):
         if not queue:
             break
         _, _, patients, parent = heapq.heappop(queue)
         parent.branches.append(patients.branch)
-        for child in _children(scenario, policy, patients):
-            heapq.heappush(queue, (-child.branch.share, next(tickets), child, patients.branch))
+        offer_children(patients)
     return root.branch
 
 
 def _children(scenario: Scenario, policy: Policy, patients: _Patients) -> Iterator[_Patients]:
     history, specialist = patients.history, np.array([patients.specialist])
-    asked = (scenario.signs.newly_looked_for(history.seen[:1], specialist) & policy.relevant_signs(history)).any(axis=0)
+    looked_for = scenario.signs.newly_looked_for(history.seen[:1], specialist)
+    asked = (looked_for & policy.relevant_signs(history)).any(axis=0)
     history, waiting = _paid(scenario, policy, patients)
     for present, likelihood in _likely_results(scenario, asked, waiting.sum(axis=0)):
         after = History(history.visits, history.seen, history.found | present, history.spent)
@@ -91,18 +98,21 @@ def _paid(scenario: Scenario, policy: Policy, patients: _Patients) -> tuple[Hist
     return after.take(firsts), waiting
 
 
-def _likely_results(scenario: Scenario, asked: np.ndarray, waiting: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    """The signs present, and each disease's chance of that. Rare results are dropped a sign at a time."""
-    results = [(np.zeros_like(asked), np.ones_like(waiting))]
+def _likely_results(scenario: Scenario, asked: np.ndarray, waiting: np.ndarray) -> list[_Finding]:
+    """The ways in which the signs `asked` can turn out. Rare results are dropped a sign at a time."""
+
+    def common(results: list[_Finding]) -> list[_Finding]:
+        return [(present, likelihood) for present, likelihood in results if likelihood @ waiting >= SMALLEST_SHARE]
+
+    results = common([(np.zeros_like(asked), np.ones_like(waiting))])
     for sign in np.flatnonzero(asked):
         flag, chances = np.arange(len(asked)) == sign, scenario.signs.chances[sign]
-        results = [
-            split
-            for present, likelihood in results
-            for split in ((present, likelihood * (1 - chances)), (present | flag, likelihood * chances))
-            if split[1] @ waiting >= SMALLEST_SHARE
-        ]
-    return [result for result in results if result[1] @ waiting >= SMALLEST_SHARE]
+        splits = []
+        for present, likelihood in results:
+            splits.append((present, likelihood * (1 - chances)))
+            splits.append((present | flag, likelihood * chances))
+        results = common(splits)
+    return results
 
 
 def _referred(
@@ -161,7 +171,17 @@ def _sampled_outline(scenario: Scenario, policy: Policy) -> Branch:
     patients = scenario.draw_patients(SAMPLED_PATIENTS, rng)
     history = scenario.start(patients)
     first = list(branches(patients, history, history.found))
-    return Branch([], [], None, 1.0, [], "by the presenting sign", chance=0.0, goes_on=1.0, branches=first)
+    return Branch(
+        found=[],
+        absent=[],
+        spent=None,
+        share=1.0,
+        diseases=[],
+        specialist="by the presenting sign",
+        chance=0.0,
+        goes_on=1.0,
+        branches=first,
+    )
 
 
 def _typical(findings: list[list[str]]) -> str:

@@ -32,4 +32,5 @@ def _figures(values: np.ndarray, counts: np.ndarray, tail: float) -> dict[str, f
     cost = Distribution(-values[::-1], reward.shares[::-1])
     variance = reward.variance * episodes / (episodes - 1)
     percentiles = {f"p{level}": reward.quantile(level / 100) for level in PERCENTILES}
-    return {"mean": reward.mean, "variance": variance, "std": variance**0.5, "cvar": 0 - cost.cvar(tail), **percentiles}
+    cvar = 0 - cost.cvar(tail)  # a plain minus would turn 0.0 into -0.0
+    return {"mean": reward.mean, "variance": variance, "std": variance**0.5, "cvar": cvar, **percentiles}

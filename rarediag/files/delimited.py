@@ -20,7 +20,8 @@ from rarediag.files.source import HEADER_WITHIN, MAX_BYTES, TableSource, names_f
 from rarediag.files.text import encoding_of, text_lines
 
 _BLOCK = 2**21  # bytes, and so the longest row that is sure to be read
-_LINES_TRIED, _SHAPE_WITHIN = 20, 40  # of a cell; bytes
+_LINES_TRIED = 20  # of a cell that may hold other rows
+_SHAPE_WITHIN = 40  # the bytes of a cell that make up its shape
 _STRAY_QUOTE = 'a quote (") opens here and runs on into the rows below; close it or remove it'
 
 
@@ -53,7 +54,8 @@ class Delimited(TableSource):
     def row_number(self, row: int) -> int:
         number = super().row_number(row)
         for blank in self._passed_over:
-            number += blank <= number
+            if blank <= number:
+                number += 1
         return number
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
@@ -127,7 +129,9 @@ def _swallowing_row(batch: pa.RecordBatch, separator: bytes, padded: bool) -> in
     found = []
     for position, column in enumerate(batch.columns):
         rows = _suspects(column, separator, padded, batch.num_columns // 2)
-        cells = zip(*(each.to_pylist() for each in batch.take(rows).columns), strict=True) if len(rows) else ()
+        if not len(rows):
+            continue
+        cells = zip(*(each.to_pylist() for each in batch.take(rows).columns), strict=True)
         found += [row for row, own in zip(rows.tolist(), cells, strict=True) if _holds_row(own, position, separator)]
     return min(found, default=None)
 
@@ -141,10 +145,12 @@ def _suspects(column: pa.Array, separator: bytes, padded: bool, fewest: int) -> 
     def per_cell(marks: np.ndarray) -> np.ndarray:
         return np.diff(np.flatnonzero(marks).searchsorted(starts))
 
-    if not (breaks := (text == ord("\n")) | (text == ord("\r"))).any():
+    breaks = (text == ord("\n")) | (text == ord("\r"))
+    if not breaks.any():
         return np.empty(0, dtype=int)
     separators = text == ord(separator)
-    separators[:-1] &= padded or text[1:] != ord(" ")
+    if not padded:
+        separators[:-1] &= text[1:] != ord(" ")
     return np.flatnonzero((per_cell(breaks) > 0) & (per_cell(separators) >= fewest))
 
 

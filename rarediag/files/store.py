@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import math
 import os
 import secrets
 import time
@@ -102,7 +103,7 @@ def _cell(value: Any) -> Any:
     if isinstance(value, str):
         return as_text(value)
     if isinstance(value, float):
-        return "" if value != value else f"{value:.12g}"
+        return "" if math.isnan(value) else f"{value:.12g}"
     return value
 
 

@@ -29,5 +29,7 @@ def text_lines(path: Path, encoding: str | None = None, most: int | None = None)
 def _sample(path: Path) -> bytes:
     """The first block with more than ASCII in it: the detector needs thrice the memory of what it is given."""
     with io.BufferedReader(pa.input_stream(path)) as file:
-        block = next(filterfalse(bytes.isascii, iter(lambda: file.read(_BLOCK), b"")), b"") + file.readline(_BLOCK)
+        blocks = iter(lambda: file.read(_BLOCK), b"")
+        block = next(filterfalse(bytes.isascii, blocks), b"")
+        block += file.readline(_BLOCK)  # so that no character is cut in two
     return block + b"\0" * (len(block) % 2)  # a line of UTF-16 ends one byte later

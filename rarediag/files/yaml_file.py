@@ -131,7 +131,9 @@ def text(typed: Any, what: str) -> str:
 
 def number(typed: Any, what: str) -> float:
     """A finite number, which may have a decimal comma or be a percentage."""
-    typed = typed.strip() if isinstance(typed, str) else "" if typed is None else "a list"
+    if not isinstance(typed, str):
+        typed = "" if typed is None else "a list"  # for the message
+    typed = typed.strip()
     if "," in typed and re.fullmatch(r"[1-9]\d{0,2},\d{3}", typed):
         raise ValueError(f"{what} {typed} is ambiguous; write {typed.replace(',', '')} or {typed.replace(',', '.')}")
     try:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -46,14 +47,8 @@ class Annotations(NamedTuple):
 
 
 def read_annotations(path: Path, terms: Terms, ontology: Path) -> Annotations:
-    sheet = Sheet(path, [*_COLUMNS, *_OLD_COLUMNS])
-    if any(map(sheet.has, _OLD_COLUMNS)):
-        raise UserError(f"{path} is too old: its columns are named as in 2022; use a newer release of HPO")
-    if lacking := [name for name in _COLUMNS if not sheet.has(name)]:
-        raise UserError(f"{path} is no phenotype.hpoa: it has no column {lacking[0]!r}")
-    remarks = dict(
-        line.strip('#"').partition(":")[::2] for line in takewhile(lambda line: "#" in line[:2], sheet.preamble)
-    )
+    sheet = _annotations_sheet(path)
+    remarks = _remarks(sheet)
     release = release_date(remarks.get("hpo-version", ""))
     if release and terms.version and release != terms.version:
         raise UserError(f"mismatched files: {path} is for HPO {release}, and {ontology} is HPO {terms.version}")
@@ -67,14 +62,16 @@ def read_annotations(path: Path, terms: Terms, ontology: Path) -> Annotations:
     disease = _positions(id_cells, ids)
     is_sign = (disease >= 0) & aspects.mapped(lambda text: text.upper() == "P")
     frequency = frequencies.mapped(_frequency)
-    if (unreadable := is_sign & ~((frequency >= 0) & (frequency <= 1))).any():
+    unreadable = is_sign & ~((frequency >= 0) & (frequency <= 1))
+    if unreadable.any():
         sheet.refuse(unreadable, "the frequency is no HPO frequency term, n/m or percentage")
-    if (strange := is_sign & ~term_cells.mapped(terms.has)).any():
+    strange = is_sign & ~term_cells.mapped(terms.has)
+    if strange.any():
         problem = f"{term_cells.text(int(strange.argmax()))} is not in {ontology}"
         sheet.refuse(strange, f"{problem}; that file is cut short, or of another release")
     _require_whole(path, ids, remarks.get("description", ""))
 
-    term = term_cells.mapped(lambda text: NO_TERM if (found := terms.current(text)) is None else found)
+    term = term_cells.mapped(lambda text: _current_term(terms, text))
     is_present = is_sign & (term >= 0) & (frequency > 0) & qualifiers.mapped(lambda text: text.upper() != "NOT")
     rows = np.flatnonzero(is_present)
     rows = rows[np.argsort(-frequency[rows], kind="stable")]
@@ -92,8 +89,7 @@ def read_annotations(path: Path, terms: Terms, ontology: Path) -> Annotations:
 def read_genes(path: Path, ids: list[str]) -> sparse.csr_array:
     """(diseases, genes): 1 where the gene is known to cause the disease."""
     sheet = Sheet(path, _GENE_COLUMNS)
-    if lacking := [name for name in _GENE_COLUMNS if not sheet.has(name)]:
-        raise UserError(f"{path} is no genes_to_phenotype.txt: it has no column {lacking[0]!r}")
+    _require_columns(path, sheet, _GENE_COLUMNS, "genes_to_phenotype.txt")
     id_cells, genes = sheet.read(_GENE_COLUMNS)
     disease = _positions(id_cells, ids)
     named = (disease >= 0) & genes.mapped(lambda symbol: symbol not in ("", "-")).astype(bool)
@@ -101,6 +97,33 @@ def read_genes(path: Path, ids: list[str]) -> sparse.csr_array:
         raise UserError(f"{path} names no gene of an annotated disease; it may be cut short")
     cells = disease[named], genes.codes[named]
     return sparse.csr_array((np.ones(named.sum()), cells), shape=(len(ids), len(genes.values))).sign()
+
+
+def _annotations_sheet(path: Path) -> Sheet:
+    sheet = Sheet(path, [*_COLUMNS, *_OLD_COLUMNS])
+    if any(map(sheet.has, _OLD_COLUMNS)):
+        raise UserError(f"{path} is too old: its columns are named as in 2022; use a newer release of HPO")
+    _require_columns(path, sheet, _COLUMNS, "phenotype.hpoa")
+    return sheet
+
+
+def _require_columns(path: Path, sheet: Sheet, names: Sequence[str], kind: str) -> None:
+    if lacking := [name for name in names if not sheet.has(name)]:
+        raise UserError(f"{path} is no {kind}: it has no column {lacking[0]!r}")
+
+
+def _remarks(sheet: Sheet) -> dict[str, str]:
+    """The lines `#key: value` above the header. A spreadsheet may have put them in quotes."""
+    remarks = {}
+    for line in takewhile(lambda line: "#" in line[:2], sheet.preamble):
+        key, _, value = line.strip('#"').partition(":")
+        remarks[key] = value
+    return remarks
+
+
+def _current_term(terms: Terms, term_id: str) -> int:
+    term = terms.current(term_id)
+    return NO_TERM if term is None else term
 
 
 def _disease_ids(cells: Column) -> list[str]:

@@ -45,9 +45,11 @@ class Cases:
     def read(cls, path: Path, scenario: PhenotypeScenario) -> "Cases":
         places = {disease: i for i, disease in enumerate(scenario.catalogue.ids)}
         read = [_case(name, file, scenario, places) for name, file in phenopacket_files(path)]
-        cases = cls([c for c in read if isinstance(c, KnownCase)], [c for c in read if isinstance(c, Unused)])
         if not read:
             raise UserError(f"{path} holds no .json file")
+        used = [case for case in read if isinstance(case, KnownCase)]
+        unused = [case for case in read if isinstance(case, Unused)]
+        cases = cls(used, unused)
         if not cases.used:
             raise UserError(f"{path} has no case to use: {cases._excuse(scenario)}")
         return cases
@@ -76,15 +78,17 @@ def _case(name: str, file: Traversable, scenario: PhenotypeScenario, places: dic
         return Unused(name, UNREADABLE, str(error))
     if not packet.diagnoses:
         return Unused(name, NO_DISEASE)
-    if (disease := next((places[each] for each in packet.diagnoses if each in places), None)) is None:
+    disease = next((places[each] for each in packet.diagnoses if each in places), None)
+    if disease is None:
         return Unused(name, OTHER_DISEASE, f"has {packet.diagnoses[0]}")
-    signs, _, unknown = findings = packet.findings(scenario.terms)
+    findings = packet.findings(scenario.terms)
+    signs = sorted(findings.present)
     if not signs:
         return Unused(name, NO_SIGN, f"has {findings.lack}")
     if not all(scenario.terms.implied_by(term, signs) for term in scenario.presenting):
         return Unused(name, OTHER_PRESENTATION)
     # A file does not say which sign came first. The draw depends on neither the file's order nor the other cases.
-    signs.sort()
-    signs.insert(0, signs.pop(int(random.Random(packet.id).random() * len(signs))))
+    presenting = int(random.Random(packet.id).random() * len(signs))
+    signs.insert(0, signs.pop(presenting))
     cited = not packet.papers.isdisjoint(scenario.catalogue.papers[disease])
-    return KnownCase(packet.id, disease, signs, cited, len(unknown))
+    return KnownCase(packet.id, disease, signs, cited, len(findings.unknown))

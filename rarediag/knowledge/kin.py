@@ -1,5 +1,6 @@
 """What a disease borrows from kindred ones. Its own annotations imply only half of a new patient's signs."""
 
+import math
 import re
 from typing import NamedTuple
 
@@ -45,7 +46,7 @@ def ties_of(
     profiles, names, causes = _profiles(annotations, terms), _names(annotations.names), unit_rows(genes)
     across = ~within
     blocks = []
-    for block in np.array_split(diseases, -(-len(diseases) // _BLOCK)):
+    for block in np.array_split(diseases, math.ceil(len(diseases) / _BLOCK)):
         alike = np.ascontiguousarray((profiles @ profiles[block].toarray().T).T)
         alike[np.arange(len(block)), block] = 0
         by_name = (names[block] @ names.T).power(2).multiply(alike).tocsr()
@@ -109,5 +110,6 @@ def _strongest(ties: sparse.csr_array, among: np.ndarray) -> sparse.csr_array:
     order = np.flatnonzero(among[cells.col] & (cells.data > 0))
     order = order[np.lexsort((-cells.data[order], cells.row[order]))]
     rows = cells.row[order]
-    kept = order[np.arange(len(rows)) - rows.searchsorted(rows) < MOST_KIN]
+    place_in_row = np.arange(len(rows)) - rows.searchsorted(rows)
+    kept = order[place_in_row < MOST_KIN]
     return sparse.csr_array((cells.data[kept], (cells.row[kept], cells.col[kept])), shape=ties.shape)

@@ -21,11 +21,8 @@ def listed_diseases(entries: Sequence[str], annotations: Annotations, catalogue:
         first_field = entry.replace(";", ",").replace("\t", ",").partition(",")[0].strip('"')
         return by_name.get(name_key(entry.strip('",;\t'))) or catalogue.id_of(first_field)
 
-    if (
-        len(entries) == 1
-        and code_of(entries[0]) is None
-        and (path := Path(entries[0]).expanduser()).suffix[1:].isalpha()
-    ):
+    if len(entries) == 1 and code_of(entries[0]) is None and _is_file_name(entries[0]):
+        path = Path(entries[0]).expanduser()
         entries = [line for line in text_lines(path) if line.strip('",;\t ') and not line.startswith("#")]
         while len(entries) > 1 and code_of(entries[0]) is None and _is_heading(entries[0], by_name):
             entries = entries[1:]
@@ -39,6 +36,10 @@ def listed_diseases(entries: Sequence[str], annotations: Annotations, catalogue:
             raise UserError(f"{key}: the annotations have no {code}")
         codes.add(code)
     return codes
+
+
+def _is_file_name(entry: str) -> bool:
+    return Path(entry).suffix[1:].isalpha()
 
 
 def _is_heading(line: str, names: Iterable[str]) -> bool:

@@ -84,7 +84,8 @@ def _from_records(path: Path, records: Iterable[tuple[str, ...]], date: str | No
         raise UserError(f"{path} holds no point prevalence; Orphadata's file is en_product9_prev.xml, in English")
     weights = {code: min(found, key=lambda each: each[0])[1] for code, found in estimates.items()}
     unusable |= {code: _TOO_COMMON for code, weight in weights.items() if not weight}
-    credit = f"Prevalence: Orphadata, from Orphanet (INSERM){', of ' + date if date else ''}, under CC BY 4.0."
+    dated = f", of {date}" if date else ""
+    credit = f"Prevalence: Orphadata, from Orphanet (INSERM){dated}, under CC BY 4.0."
     return Prevalence({code: weight for code, weight in weights.items() if weight}, unusable, credit)
 
 
@@ -94,12 +95,10 @@ def _class_weight(text: str) -> float | None:
 
 def _two_columns(sheet: Sheet) -> list[int]:
     """The positions of the codes and the prevalences: by their names, or else the only two columns, in that order."""
-    named = [
-        [i for i, name in enumerate(sheet.header) if re.search(words, name.lower())]
-        for words in ("orpha|mim|code", "preval")
-    ]
-    if [len(each) for each in named] == [1, 1] and named[0] != named[1]:
-        return [named[0][0], named[1][0]]
+    codes = [i for i, name in enumerate(sheet.header) if re.search("orpha|mim|code", name.lower())]
+    prevalences = [i for i, name in enumerate(sheet.header) if "preval" in name.lower()]
+    if len(codes) == len(prevalences) == 1 and codes != prevalences:
+        return [*codes, *prevalences]
     if [i for i, name in enumerate(sheet.header) if name.strip()] != [0, 1]:
         raise UserError(f"{sheet.path} must be Orphadata's XML, or a table of two columns: disease code and prevalence")
     return [0, 1]

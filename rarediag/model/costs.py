@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rarediag.model.sets import set_of
 from rarediag.rows import distinct_rows, repeated_rows, significant
 
 MAX_VALUES = 100  # for one specialist
@@ -54,9 +53,10 @@ class VisitCosts:
         """The distribution of the cost of seeing a set, or None if it has too many values to list."""
         if seen not in self._totals:
             visited = [i for i in range(len(self.listed)) if seen >> i & 1]
-            last = next((i for i in visited if seen ^ set_of([i]) in self._totals), visited[-1])
-            before = self.totals(seen ^ set_of([last]))
-            self._totals[seen] = before and self._with_visit(before, last)
+            # Any visit can count as the last. Take one without which the totals are known, if there is one.
+            last = next((i for i in visited if seen ^ (1 << i) in self._totals), visited[-1])
+            before = self.totals(seen ^ (1 << last))
+            self._totals[seen] = None if before is None else self._with_visit(before, last)
         return self._totals[seen]
 
     def _with_visit(self, before: Totals, specialist: int) -> Totals | None:

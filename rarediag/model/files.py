@@ -40,7 +40,8 @@ def load_scenario(source: str | Path, draw: str | None = None) -> Scenario:
         raise UserError(f"env.draw is for scenarios written as rules, and {source} is not one")
     try:
         record = read_arrays(path)
-        return _phenotypes().scenario_from(record) if "terms" in record else _network_of(record)
+        is_built = "terms" in record  # the file has no key for its kind, and a user may have renamed it
+        return _phenotypes().scenario_from(record) if is_built else _network_of(record)
     except (KeyError, TypeError):
         raise UserError(f"{path} holds no scenario") from None
 
@@ -49,8 +50,12 @@ def stored_form(scenario: Scenario) -> tuple[str, bytes]:
     """The name and the content of the scenario's file in an output folder."""
     if isinstance(scenario, RuleScenario):
         return RULES_FILE, scenario_text(scenario).encode()
-    if not isinstance(scenario, FittedScenario):
-        return PHENOTYPES_FILE, encode_arrays(_phenotypes().record_of(scenario))
+    if isinstance(scenario, FittedScenario):
+        return NETWORK_FILE, encode_arrays(_record_of(scenario))
+    return PHENOTYPES_FILE, encode_arrays(_phenotypes().record_of(scenario))
+
+
+def _record_of(scenario: FittedScenario) -> dict[str, Any]:
     record = {
         "specialists": scenario.specialists,
         "diseases": scenario.diseases,
@@ -60,12 +65,10 @@ def stored_form(scenario: Scenario) -> tuple[str, bytes]:
         "prior": scenario.prior and scenario_text(scenario.prior),
         "held_out": _plain(scenario.held_out),
     }
-    if not scenario.held_out:
-        record |= {
-            "costs": [each.tolist() for each in scenario.visit_costs.listed],
-            "verdict": _plain(scenario.verdict),
-        }
-    return NETWORK_FILE, encode_arrays(record)
+    if not scenario.held_out:  # a copy of a network of format 1 keeps to that format's keys
+        record["costs"] = [each.tolist() for each in scenario.visit_costs.listed]
+        record["verdict"] = _plain(scenario.verdict)
+    return record
 
 
 def _phenotypes() -> ModuleType:
@@ -76,17 +79,22 @@ def _phenotypes() -> ModuleType:
 
 
 def _plain(value: Any) -> Any:
-    return {key: _plain(item) for key, item in value._asdict().items()} if hasattr(value, "_asdict") else value
+    """Named tuples become dicts, at any depth."""
+    if not hasattr(value, "_asdict"):
+        return value
+    return {key: _plain(item) for key, item in value._asdict().items()}
 
 
 def _network_of(record: dict[str, Any]) -> FittedScenario:
-    tables = NetworkTables(
-        **record["tables"] | {key: HazardCounts(**record["tables"][key]) for key in ("by_set", "by_step")}
-    )
-    prior = record["prior"] and parse_scenario(record["prior"].encode())
-    names = record["specialists"], record["diseases"]
+    counts = {key: HazardCounts(**record["tables"][key]) for key in ("by_set", "by_step")}
     network = FittedScenario(
-        *names, record["prevalence"], TakenSteps(**record["steps"]), tables, prior, record.get("costs", ())
+        specialists=record["specialists"],
+        diseases=record["diseases"],
+        weights=record["prevalence"],
+        steps=TakenSteps(**record["steps"]),
+        tables=NetworkTables(**(record["tables"] | counts)),
+        prior=parse_scenario(record["prior"].encode()) if record["prior"] else None,
+        costs=record.get("costs", ()),
     )
     if held_out := record["held_out"]:
         network.held_out = HeldOut(**held_out | {"forest": Forest(**held_out["forest"])})

@@ -54,7 +54,7 @@ class Signs:
 
     def looked_for(self, seen: np.ndarray) -> np.ndarray:
         """The signs that each set of specialists can find: (...,) to (..., signs)."""
-        return seen[..., None] & self.finders != 0
+        return (seen[..., None] & self.finders) != 0
 
     def newly_looked_for(self, seen: np.ndarray, specialist: np.ndarray) -> np.ndarray:
         return self.looked_for(1 << specialist) & ~self.looked_for(seen)
@@ -75,13 +75,18 @@ def every_result(asked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     A row's results come in the order of their `result_number`.
     """
     rows, numbers = repeated_rows(1 << asked.sum(axis=1))
-    bits = np.maximum(asked.cumsum(axis=1) - 1, 0)
-    return rows, asked[rows] & (numbers[:, None] >> bits[rows] & 1 == 1)
+    digits = (numbers[:, None] >> _digit_places(asked)[rows]) & 1
+    return rows, asked[rows] & (digits == 1)
 
 
 def result_number(asked: np.ndarray, present: np.ndarray) -> np.ndarray:
     """The flags of the signs asked, read as binary digits with the first sign lowest."""
-    return (present.astype(np.int64) << np.maximum(asked.cumsum(axis=1) - 1, 0)).sum(axis=1)
+    return (present.astype(np.int64) << _digit_places(asked)).sum(axis=1)
+
+
+def _digit_places(asked: np.ndarray) -> np.ndarray:
+    """Each sign's place among those of its row that are asked."""
+    return np.maximum(asked.cumsum(axis=1) - 1, 0)
 
 
 @kernel

@@ -61,7 +61,7 @@ class FittedScenario(Scenario):
 
     last_rule = False
     verdict: Verdict | None = None
-    held_out: HeldOut | None = None  # in its place, in format 1
+    held_out: HeldOut | None = None  # what a folder of format 1 has in place of a verdict
 
     def __init__(
         self,
@@ -101,11 +101,13 @@ class FittedScenario(Scenario):
             rate = self.tables.pooled[np.bitwise_count(seen), specialist]
         rate = self.tables.by_set.rate(_find(self.steps.sets, after), rate)
         rate = self.tables.by_step.rate(self._step(seen, specialist), rate)
-        rate[(after == self.everyone) & last_rule] = 1
+        if last_rule:
+            rate[after == self.everyone] = 1
         return rate
 
     def unguided(self, seen: np.ndarray) -> np.ndarray:
-        weights = (self.support(seen[:, None], np.arange(self.n)) + self.tables.referrals) * ~members(seen, self.n)
+        weights = self.support(seen[:, None], np.arange(self.n)) + self.tables.referrals
+        weights[members(seen, self.n)] = 0
         return weights / weights.sum(axis=1, keepdims=True)
 
     def demand(self) -> np.ndarray:

@@ -80,11 +80,11 @@ class RuleScenario(Scenario):
         return _disease_hazards(*self._rules, self.everyone if last_rule else -1, seen, seen | 1 << specialist)
 
     def waiting(self, order: Sequence[int], weights: np.ndarray) -> np.ndarray:
-        """Sooner than from the hazards: each rule is looked at once, and nothing is kept by disease."""
+        """Faster than by the hazards: each rule is looked at once, and nothing is kept by disease."""
         return _waiting(*self._rules, np.cumsum(1 << np.array(order, dtype=np.int64)), weights)
 
     def diagnosed_next(self, seen: int, waiting: np.ndarray) -> np.ndarray:
-        """Sooner than from the hazards: only a rule that lacks one specialist tells them apart."""
+        """Faster than by the hazards: specialists differ only through the rules that lack just one of them."""
         shares = _diagnosed_next(*self._rules, self.n, seen, waiting)
         return shares[~members(np.array(seen), self.n)]
 
@@ -110,7 +110,7 @@ class RuleScenario(Scenario):
         return self.changed(entries=entries), groups
 
     def without(self, seen: Sequence[int], weights: np.ndarray, known: np.ndarray | None = None) -> "RuleScenario":
-        """Rules again, so that the planner's methods for rules apply."""
+        """What lies ahead is written as rules too, so that the planner can use its methods for rules."""
         left = [i for i in range(self.n) if i not in seen]
         unknown = ~self.signs.looked_for(np.array(set_of(seen)))
         if known is not None:
@@ -135,7 +135,7 @@ class RuleScenario(Scenario):
         needs, chances = subset(self.needs, left), self.chances
         if self.draw == "once":  # chances become shares of those not diagnosed so far
             so_far = np.zeros(len(self.entries))
-            np.maximum.at(so_far, self.rule_diseases, chances * (needs == 0))
+            np.maximum.at(so_far, self.rule_diseases, np.where(needs == 0, chances, 0))
             so_far = so_far[self.rule_diseases]
             chances = np.divide(chances - so_far, 1 - so_far, out=np.zeros_like(chances), where=chances > so_far)
         kept = np.flatnonzero(chances)

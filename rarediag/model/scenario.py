@@ -47,7 +47,8 @@ class Scenario(ABC):
     notes: tuple[str, ...] = ()  # credits and caveats, which go wherever its results go
     adherence = 1.0  # the chance that a patient heeds a referral, and does not wander
     last_rule = True  # whether the last specialist diagnoses everyone
-    # If not, the signs found decide a diagnosis. Nothing can then be enumerated, and patients can only be sampled.
+    # Whether each visit has a known chance of a diagnosis. In a scenario from `build` the signs found decide it
+    # instead, so nothing can be enumerated, and patients can only be sampled.
     has_hazards = True
 
     def __init__(
@@ -106,7 +107,7 @@ class Scenario(ABC):
     # Sampled patients. The environments and every simulation go through these three.
 
     def draw_patients(self, count: int, rng: np.random.Generator) -> Patients:
-        disease = self.cumulative_prevalence.searchsorted(rng.random(count), side="right")
+        disease = self.draw_diseases(count, rng)
         return Patients(disease, self.signs.draw(disease, rng))
 
     def start(self, patients: Patients) -> History:
@@ -121,10 +122,13 @@ class Scenario(ABC):
         cost = self.visit_costs.draw(specialist, rng)
         found = history.found
         if self.signs:
-            found = found | patients.signs & self.signs.looked_for(1 << specialist)
+            found = found | (patients.signs & self.signs.looked_for(1 << specialist))
         after = history.after(specialist, cost, found)
         ended = diagnosed | (after.seen == self.everyone)
         return Visit(after, specialist, cost, ended, ended ^ diagnosed)
+
+    def draw_diseases(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return self.cumulative_prevalence.searchsorted(rng.random(count), side="right")
 
     def diagnoses(self, visit: Visit) -> np.ndarray:
         return visit.ended if self.last_rule else visit.ended & ~visit.unexplained
@@ -224,4 +228,5 @@ class _Remainder(Scenario):
         return self._whole.hazards(self._widened(seen), self._left[specialist], last_rule)
 
     def _widened(self, seen: np.ndarray) -> np.ndarray:
-        return members(seen, self.n) @ (1 << self._left) | self._seen
+        """The same sets, as `whole` numbers them and with the earlier visits in them."""
+        return (members(seen, self.n) @ (1 << self._left)) | self._seen

@@ -125,8 +125,9 @@ def scenario_text(scenario: RuleScenario) -> str:
     }
     defaults = ScenarioForm.model_construct()
     newer = {key: value for key, value in newer.items() if value != getattr(defaults, key)}
+    fits_format_1 = not newer and not any(isinstance(cost, list) for cost in costs)
     lines = [
-        f"format: {FORMAT if newer or any(isinstance(cost, list) for cost in costs) else 1}",
+        f"format: {1 if fits_format_1 else FORMAT}",
         *(_listed("notes", scenario.notes) if scenario.notes else []),
         f"specialists: {_flow(scenario.specialists)}",
         f"costs: {_flow(dict(zip(scenario.specialists, costs, strict=True)))}",

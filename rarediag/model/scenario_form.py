@@ -67,9 +67,16 @@ def _counted(what: str, fewest: int, most: int) -> BeforeValidator:
     return BeforeValidator(check)
 
 
+def _as_list(typed: Any) -> Any:
+    """One name may stand without brackets."""
+    if isinstance(typed, str):
+        return [typed]
+    return typed or []
+
+
 Chance = Annotated[float, read_by(_share, "a chance")]
 Names = Annotated[list[Name], Field(fail_fast=True)]
-Finders = Annotated[Names, BeforeValidator(lambda typed: [typed] if isinstance(typed, str) else typed or [])]
+Finders = Annotated[Names, BeforeValidator(_as_list)]
 
 
 class RuleForm(Form, title="a rule"):

@@ -18,6 +18,7 @@ from rarediag.model.policy import Opened
 from rarediag.model.sets import set_of
 from rarediag.planning.budget import Budget
 from rarediag.planning.orders.heuristics import order_work
+from rarediag.planning.plan import Plan
 from rarediag.planning.planner import Planner
 
 
@@ -59,7 +60,8 @@ class Case:
     @property
     def findings(self) -> str:
         groups = {"found": self.present, "absent": self.known & ~self.present}
-        return "; ".join(f"{word}: {', '.join(self.scenario.signs.named(f))}" for word, f in groups.items() if f.any())
+        named = {word: self.scenario.signs.named(flags) for word, flags in groups.items()}
+        return "; ".join(f"{word}: {', '.join(names)}" for word, names in named.items() if names)
 
     @cached_property
     def ahead(self) -> Scenario:
@@ -104,7 +106,8 @@ def planned_options(case: Case, objective: Objective, budget: Budget) -> tuple[l
     The objective is applied to what remains. If the cost so far is given, it is applied to the whole pathway, as in
     `solve`, and that cost then matters.
     """
-    ahead, work = case.ahead, min(max(budget.operations / 4, WORK / 20), 4 * WORK)
+    ahead = case.ahead
+    work = min(max(budget.operations / 4, WORK / 20), 4 * WORK)  # to evaluate all the options
     planner = Planner(ahead, work / ahead.n)
     judge: Objective | Loss = objective
     is_proven = True
@@ -118,16 +121,29 @@ def planned_options(case: Case, objective: Objective, budget: Budget) -> tuple[l
         policy, is_best = planner.minimise(judge, budget.part(0.7))
         options = options_under(ahead, policy, work)
     else:
-        spare = 1 - ahead.n * order_work(ahead) / 2 / max(budget.operations, 1)  # once each option is followed
-        best, _ = planner.solve(judge, budget=budget.part(max(spare, 0) / 2))
-        plans = [best]
-        for done, i in enumerate(best.order[1:], start=1):
-            plans.append(planner.solve(judge, [i], budget.part(1 / (ahead.n - done)), [best.order])[0])
-        options, is_best = [option(ahead, plan.order, plan.cost) for plan in plans], all(plan.proven for plan in plans)
+        plans = _plan_for_each_start(planner, ahead, judge, budget)
+        options = [option(ahead, plan.order, plan.cost) for plan in plans]
+        is_best = all(plan.proven for plan in plans)
+    return _ranked(options, judge), is_proven and is_best
 
+
+def _plan_for_each_start(planner: Planner, ahead: Scenario, objective: Objective, budget: Budget) -> list[Plan]:
+    """The best plan takes half of the time that can be spared, and is then a hint for the others."""
+    spare = 1 - ahead.n * order_work(ahead) / 2 / max(budget.operations, 1)  # once each option is followed
+    best, _ = planner.solve(objective, budget=budget.part(max(spare, 0) / 2))
+    plans = [best]
+    for specialist in best.order[1:]:
+        share = 1 / (ahead.n - len(plans))
+        plan, _ = planner.solve(objective, [specialist], budget.part(share), hints=[best.order])
+        plans.append(plan)
+    return plans
+
+
+def _ranked(options: list[Option], judge: Objective | Loss) -> list[Option]:
+    """By score and then by mean. Both are rounded, so that noise in the last digits decides no tie."""
     scores = np.array([[judge.score(each.remaining), each.remaining.mean] for each in options])
     ranks = (scores / np.maximum(scores.max(axis=0), 1e-300)).round(9).tolist()
-    return [options[i] for i in sorted(range(len(options)), key=ranks.__getitem__)], is_proven and is_best
+    return [options[i] for i in sorted(range(len(options)), key=ranks.__getitem__)]
 
 
 def better_option(case: Case, options: list[Option], objective: Objective) -> Option | None:

@@ -11,7 +11,8 @@ def value_iteration(mdp: Mdp, gamma: float = DISCOUNT, tolerance: float = 1e-12)
     """The optimal action values: (states, actions)."""
     chances, q = _chances(mdp), np.zeros(mdp.legal.shape)
     while True:
-        q, before = np.vecdot(chances, mdp.rewards + gamma * q.max(axis=1)[mdp.successors]), q
+        before = q
+        q = np.vecdot(chances, mdp.rewards + gamma * before.max(axis=1)[mdp.successors])
         if np.abs(q - before).max() <= tolerance * np.abs(q).max():
             return q
 
@@ -25,7 +26,8 @@ def policy_iteration(mdp: Mdp, gamma: float = DISCOUNT) -> tuple[np.ndarray, np.
         np.add.at(moves, (states[:, None], mdp.successors[states, actions]), chances[states, actions])
         values = np.linalg.solve(np.eye(len(states)) - gamma * moves, np.vecdot(chances, mdp.rewards)[states, actions])
         q = np.vecdot(chances, mdp.rewards + gamma * values[mdp.successors])
-        if not (better := q.max(axis=1) > values + 1e-10 * np.abs(values)).any():
+        better = q.max(axis=1) > values + 1e-10 * np.abs(values)
+        if not better.any():
             return actions, values
         actions[better] = q.argmax(axis=1)[better]
 

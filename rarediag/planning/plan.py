@@ -53,6 +53,7 @@ def improved(plans: tuple[Plan, Plan], objective: Objective, found: Sequence[Pla
 
 
 def unbeaten(candidates: Iterable[Plan]) -> list[Plan]:
+    """Those that no other beats on both the mean and the variance, by rising mean."""
     kept: list[Plan] = []
     for candidate in sorted(candidates, key=lambda c: c.cost.mean):
         mean, variance = candidate.cost.mean, candidate.cost.variance

@@ -41,7 +41,8 @@ class Planner(BasePlanner):
 
     def orders_suffice(self, objective: Objective) -> bool:
         scenario = self.scenario
-        return not scenario.signs and scenario.adherence == 1 and (objective.is_mean or not scenario.visit_costs.vary)
+        cost_so_far_matters = scenario.visit_costs.vary and not objective.is_mean
+        return not scenario.signs and scenario.adherence == 1 and not cost_so_far_matters
 
     def solve(
         self, objective: Objective = MEAN, first: Sequence[int] = (), budget: Budget | None = None, hints: Hints = ()
@@ -58,7 +59,8 @@ class Planner(BasePlanner):
             guess, _ = self.solve(Objective(objective.alpha), first, budget)
             plan = self._plan(guess.policy, objective)
         elif solution := self._trees.solve(objective, first, budget):
-            plan, bound = self._plan(solution.policy, objective, solution.bound), solution.bound
+            bound = solution.bound
+            plan = self._plan(solution.policy, objective, bound)
             if plan.proven:  # its score is exact even if its outcomes are sampled
                 return (plan if plan.cost.exact else replace(plan, score=solution.score)), order
         else:
@@ -93,7 +95,8 @@ class Planner(BasePlanner):
         orders = self.orders.frontier(budget.part(ORDER_SHARE), hints).points
         quickest, steadiest = orders[0].cost, orders[-1].cost
         targets = np.linspace(quickest.mean - 2 * quickest.std, steadiest.mean + steadiest.std, FRONTIER_TARGETS)
-        spread_out = targets[np.argsort(np.arange(FRONTIER_TARGETS) * 0.618 % 1)]  # in case time runs out
+        # In the order of the golden ratio, the first few targets already span the range, in case time runs out.
+        spread_out = targets[np.argsort(np.arange(FRONTIER_TARGETS) * 0.618 % 1)]
         plans = []
         for target in -math.inf, *spread_out.tolist():
             if solution := self._trees.solve(Loss(target), (), budget):

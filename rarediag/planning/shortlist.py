@@ -68,9 +68,11 @@ def options(patient: OnePatient, policy: Policy, preferences: np.ndarray, tail: 
 def prospects(patient: OnePatient, ranked: list[SampledOption]) -> Prospects:
     on_list = min(np.sort(patient.prevalence)[-patient.shortlist :].sum(), 1.0)
     gain = error = 0.0
-    if ranked and (tried := len(ranked[0].rescued)):
-        share = ranked[0].rescued.mean()
-        gain, error = (1 - on_list) * share, (1 - on_list) * (share * (1 - share) / tried) ** 0.5
+    if ranked and len(ranked[0].rescued):
+        rescued = ranked[0].rescued
+        share = rescued.mean()
+        gain = (1 - on_list) * share
+        error = (1 - on_list) * (share * (1 - share) / len(rescued)) ** 0.5
     return Prospects(
         shortlist=patient.shortlist,
         probability=on_list,

@@ -46,7 +46,8 @@ def search_corners(
     gaps = [_gap(corners[0], corners[1], alpha)]
     while gaps and gaps[0][0] <= min(corner.score(alpha) for corner in corners) * (1 + TIE):
         bound, left, right = heapq.heappop(gaps)
-        if (run := right.mean - left.mean) <= TIE * right.mean:
+        run = right.mean - left.mean
+        if run <= TIE * right.mean:
             continue
         if not may_go_on():
             return corners, bound
@@ -83,7 +84,9 @@ def search_tails(
         return left.target + left.excess - right.excess + right.excess / worst_share, left, right
 
     tails = [minimise(Loss(float(totals[0]), squared=False))]
-    highest = totals[max(int(totals.searchsorted(tails[0].score(worst_share), side="right")) - 1, 0)]
+    # The best target is no higher than any policy's score.
+    candidates = int(totals.searchsorted(tails[0].score(worst_share), side="right"))
+    highest = totals[max(candidates - 1, 0)]
     tails.append(minimise(Loss(float(highest), squared=False)))
     gaps = [gap(*tails)]
     while gaps and gaps[0][0] <= min(tail.score(worst_share) for tail in tails) * (1 + TIE):
@@ -94,7 +97,8 @@ def search_tails(
         if not may_go_on():
             return tails, bound
         target = between[np.abs(between - (left.target + right.target) / 2).argmin()]
-        tails.append(middle := minimise(Loss(float(target), squared=False)))
+        middle = minimise(Loss(float(target), squared=False))
+        tails.append(middle)
         heapq.heappush(gaps, gap(left, middle))
         heapq.heappush(gaps, gap(middle, right))
     return tails, math.inf

@@ -56,7 +56,8 @@ class Yardstick:
 
     def assess(self, policy: Policy, objective: Objective, tail: float) -> Assessment:
         """Each `cvar` in it is of the worst share `tail`."""
-        scenario, outcomes, best = self.scenario, self.outcomes(policy), self.optimum(objective)
+        scenario, outcomes = self.scenario, self.outcomes(policy)
+        best, quickest = self.optimum(objective), self.optimum(MEAN)
         order = quiet_path(scenario, policy)
         score = best.score if policy is best.policy else objective.score(outcomes.cost)
         heuristics = {
@@ -72,10 +73,10 @@ class Yardstick:
             branches=scenario.branches,
             last_rule_share=outcomes.unexplained if scenario.last_rule else 0.0,
             undiagnosed_share=0.0 if scenario.last_rule else outcomes.unexplained,
-            dominated=self.optimum(MEAN).cost.dominates(outcomes.cost),
+            dominated=quickest.cost.dominates(outcomes.cost),
             notes=list(scenario.notes),
             optimum=self._described(best, tail, self.planner.lower_bound(best, objective)),
-            mean_optimum=self._described(self.optimum(MEAN), tail, self.planner.lower_bound(self.optimum(MEAN), MEAN)),
+            mean_optimum=self._described(quickest, tail, self.planner.lower_bound(quickest, MEAN)),
             best_order=self._described(self.best_order(objective), tail),
             wandering=baseline(self.wandering.cost, objective, tail),
             greedy=heuristics["greedy"],
@@ -96,7 +97,8 @@ class Yardstick:
             "wandering_mean": self.wandering.by_disease.mean,
             "mean_optimum_mean": self.outcomes(self.optimum(MEAN).policy).by_disease.mean,
         }
-        if not scenario.has_hazards:  # by the spread of all patients: a rare disease's own few would not show it
+        if not scenario.has_hazards:
+            # Each mean's error comes from the spread of all patients. A rare disease's own few would not show it.
             columns["error"] = self.outcomes(policy).cost.error / np.sqrt(scenario.prevalence)
         commonest = np.argsort(-scenario.prevalence, kind="stable")
         return {name: column[commonest].tolist() for name, column in columns.items()}

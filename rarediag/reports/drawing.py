@@ -2,6 +2,7 @@
 
 import colorsys
 import io
+import math
 import re
 import textwrap
 import threading
@@ -45,8 +46,13 @@ _PAPER_STYLE: Any = {
     "axes.titlesize": 7.5,
     "axes.linewidth": 0.5,
     "grid.linewidth": 0.4,
-    **{f"{part}.{size}": 7 for part, size in [("xtick", "labelsize"), ("ytick", "labelsize"), ("legend", "fontsize")]},
-    **{f"{axis}tick.{kind}.width": 0.5 for axis in "xy" for kind in ("major", "minor")},
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "xtick.major.width": 0.5,
+    "xtick.minor.width": 0.5,
+    "ytick.major.width": 0.5,
+    "ytick.minor.width": 0.5,
+    "legend.fontsize": 7,
     "legend.labelspacing": 0.3,
     "legend.columnspacing": 1.2,
     "legend.handletextpad": 0.5,
@@ -82,10 +88,12 @@ class Canvas:
     def finish(self) -> None:
         figure, (width, height) = self.figure, self.figure.get_size_inches()
         labels, handles = self._entries(int(width * 12))
-        columns = max(1, min(len(labels), int(width / (0.8 + 0.072 * max(map(len, labels), default=0)))))
+        column_width = 0.8 + 0.072 * max(map(len, labels), default=0)  # inches: the handle, and then each letter
+        columns = max(1, min(len(labels), int(width / column_width)))
         lines = sum(label.count("\n") + 1 for label in labels)
-        legend_height = _LINE * -(-lines // columns) + 0.1
-        figure.set_size_inches(width, height := height + legend_height)
+        legend_height = _LINE * math.ceil(lines / columns) + 0.1
+        height += legend_height
+        figure.set_size_inches(width, height)
         figure.subplots_adjust(
             left=0.85 / width,
             right=1 - 0.25 / width,
@@ -132,7 +140,8 @@ class PaperCanvas(Canvas):
             line.set_markersize(_PAPER_STROKE * line.get_markersize())
             line.set_markeredgewidth(_PAPER_STROKE * line.get_markeredgewidth())
         legend_height = self._widest_legend(width)
-        figure.set_size_inches(width, height := height + legend_height)
+        height += legend_height
+        figure.set_size_inches(width, height)
         figure.set_layout_engine("constrained", rect=(0, legend_height / height, 1, 1 - legend_height / height))
         buffer = io.BytesIO()
         figure.savefig(buffer, format=self._format, dpi=_PAPER_DPI, metadata=_UNDATED[self._format])
@@ -172,7 +181,7 @@ class Look(NamedTuple):
 
     def line(self, points: int, turn: float) -> dict[str, Any]:
         """It gets about four markers. Curves take them in `turn`, from 0 to 1, so that they do not hide each other."""
-        gap = -(-points // 4)
+        gap = math.ceil(points / 4)
         style = {"color": self.colour, "linestyle": self.dashes, "linewidth": 1.4}
         markers = {"marker": self.marker, "markersize": 5.5, "markerfacecolor": "white", "markeredgewidth": 1.1}
         return style | markers | {"markevery": (int(turn * gap), gap)}

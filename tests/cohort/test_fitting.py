@@ -84,7 +84,7 @@ def test_simulated_dropout_and_random_transitions():
     )
     assert np.mean(cohort.length[~cohort.diagnosing[cohort.starts]] == 1) == pytest.approx(0.3, abs=0.005)
     truth = evaluate(DOCTORS5, referrals).cost.mean
-    shares = kaplan_meier(cohort.length, cohort.diagnosed, np.arange(5))["diagnosed"]
+    shares = kaplan_meier(cohort.length, cohort.diagnosed, np.arange(5)).diagnosed
     assert (1 - shares).sum() == pytest.approx(truth, rel=0.01)
     assert not np.allclose(referrals.chances(np.array([0])), random_referrals(5, seed=4).chances(np.array([0])))
 

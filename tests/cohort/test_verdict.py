@@ -94,8 +94,8 @@ def test_kaplan_meier_curves_agree_with_scipy():
     low, high = stock.confidence_interval(method="log-log")
     own = kaplan_meier(times, diagnosed, grid)
     for key, curve in {"diagnosed": stock, "low": low, "high": high}.items():
-        assert own[key] == pytest.approx(curve.evaluate(grid), abs=1e-4)
-    assert own["at_risk"].tolist() == [(times >= time).sum() for time in grid]
+        assert getattr(own, key) == pytest.approx(curve.evaluate(grid), abs=1e-4)
+    assert own.at_risk.tolist() == [(times >= time).sum() for time in grid]
 
 
 @pytest.mark.parametrize("trait", [drawn().round(2), np.where(drawn() > 0.3, "yes", "")], ids=["number", "flag"])

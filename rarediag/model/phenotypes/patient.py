@@ -48,7 +48,7 @@ class OnePatient(PhenotypeScenario):
         """Their diseases are spread evenly over the chances, which makes a small sample steadier."""
         disease = self.cumulative_prevalence.searchsorted((np.arange(count) + 0.5) / count, side="right")
         signs = self.draw_signs(disease, rng)
-        is_ruled_out = self._ruled_out | (self.finders & set_of(self.seen) != 0)
+        is_ruled_out = self._ruled_out | ((self.finders & set_of(self.seen)) != 0)
         return self.patients(disease, np.where(is_ruled_out[signs], NO_TERM, signs))
 
     def start(self, patients: Patients) -> History:
@@ -82,7 +82,8 @@ class OnePatient(PhenotypeScenario):
 
     def to_look_for(self, specialist: int) -> list[int]:
         """The signs of that specialty that are likeliest in this patient, and rarest among diseases at large."""
-        worth = self._worth_asking * (self.finders >> specialist & 1)
+        can_find = (self.finders >> specialist) & 1
+        worth = np.where(can_find, self._worth_asking, 0)
         chosen: list[int] = []
         while len(chosen) < MOST_TO_LOOK_FOR and worth.any():
             chosen.append(int(worth.argmax()))

@@ -29,7 +29,8 @@ class Ranking:
     def __init__(self, reporting: Reporting, prior: np.ndarray, shares: np.ndarray) -> None:
         self._reporting, self._log_prior = reporting, np.log(prior).astype(np.float32)
         diseases, specialties = shares.shape
-        self._rows = np.empty((specialties + len(reporting.terms), diseases), dtype=np.int16)  # untouched, it is free
+        # A row takes no memory until it is written.
+        self._rows = np.empty((specialties + len(reporting.terms), diseases), dtype=np.int16)
         self._rows[:specialties] = np.rint(-np.log1p(MEAN_SIGNS * shares.T) / _LOG_UNIT)
         self._filled = specialties
         self._row_of = np.full(len(reporting.terms), -1)
@@ -45,7 +46,7 @@ class Ranking:
             yield block, _weighted_sums(self._log_prior, self._rows, rows[block], weights[block])
 
     def prepare(self, found: np.ndarray) -> None:
-        """Work out these terms' rows. A few take as long as a block, so the commonest terms fill it up."""
+        """Work out these terms' rows. A block takes no longer than a few, so common terms fill up the last one."""
         new = found[(found >= 0) & (self._row_of[found] < 0)]
         if not len(new):
             return

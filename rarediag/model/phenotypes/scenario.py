@@ -75,7 +75,7 @@ class PhenotypeScenario(Scenario):
         return True
 
     def draw_patients(self, count: int, rng: np.random.Generator) -> Patients:
-        disease = self.cumulative_prevalence.searchsorted(rng.random(count), side="right")
+        disease = self.draw_diseases(count, rng)
         return self.patients(disease, self.draw_signs(disease, rng))
 
     def draw_signs(self, disease: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -84,7 +84,7 @@ class PhenotypeScenario(Scenario):
         patient, place = np.nonzero(np.arange(MOST_SIGNS) < sizes[:, None])
         drawn = self.reporting.draw(np.concatenate([disease, disease[patient].repeat(_TRIES)]), rng)
         leading, tries = self.finders[drawn[patient]], drawn[len(disease) :].reshape(-1, _TRIES)
-        preferred = (self.finders[tries] & leading[:, None] != 0).argmax(axis=1)
+        preferred = ((self.finders[tries] & leading[:, None]) != 0).argmax(axis=1)
         signs = np.full((len(disease), MOST_SIGNS), NO_TERM, dtype=np.int32)
         signs[patient, place] = tries[np.arange(len(tries)), preferred]
         return signs
@@ -117,7 +117,10 @@ class PhenotypeScenario(Scenario):
         return MostFindings(self)
 
     def sign_features(self, history: History) -> np.ndarray:
-        """By specialist, the signs expected beside the most expected, and the signs found. Then three overall."""
+        """Two for each specialist: the signs expected of them, relative to the most expected, and the signs found.
+
+        Then three for the patient: that most, the chance of the likeliest disease, and all the signs found.
+        """
         expected, certainty = self.outlook(history)
         most = expected.max(axis=1)
         found = np.minimum(self.found_by_specialty(history.found) / _MANY_SIGNS, 1)
@@ -157,7 +160,8 @@ class PhenotypeScenario(Scenario):
     def outlook(self, history: History) -> Outlook:
         sums = np.vstack([weights_of(scores) @ self._shares_and_ones for _, scores in self.scores(history)])
         expected, total = sums[:, : self.n], sums[:, -1]
-        return Outlook(expected / total[:, None] * ~members(history.seen, self.n), 1 / total)
+        expected = np.where(members(history.seen, self.n), 0, expected / total[:, None])
+        return Outlook(expected, 1 / total)
 
     @cached_property
     def _shares_and_ones(self) -> np.ndarray:

@@ -91,14 +91,18 @@ class Terms:
         key, release = _key(text), f"HPO {self.version}" if self.version else "this HPO"
         if key in self.obsolete:
             instead = " or ".join(f"{self.ids[each]} ({self.names[each]})" for each in self.obsolete[key])
-            return f"the sign {text!r} is obsolete in {release}{'; use ' + instead if instead else ''}"
+            problem = f"the sign {text!r} is obsolete in {release}"
+            return f"{problem}; use {instead}" if instead else problem
         if key in self.others:
             return f"{text!r} is a term of HPO, but not a sign"
         return f"unknown sign {text!r}: {release} has no such id"
 
     def _lookup(self, text: str) -> int | None:
         key = _key(text)
-        return self._by_id[key] if key in self._by_id else self._by_name.get(key, self.aliases.get(key))
+        for terms in self._by_id, self._by_name, self.aliases:
+            if key in terms:
+                return terms[key]
+        return None
 
     @cached_property
     def _by_id(self) -> dict[str, int]:

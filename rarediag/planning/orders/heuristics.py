@@ -47,9 +47,8 @@ def improve(scenario: Scenario, objective: Objective, order: list[int], fixed: i
     while fruitless < FRUITLESS_RESTARTS and scenario.n - fixed > 2 and budget.left > 0:
         # Swap two neighbouring blocks: specialists that a rule needs together only pay off when moved together.
         a, b, c = np.sort(rng.choice(np.arange(fixed, scenario.n + 1), 3, replace=False))
-        order, score = descend(
-            scenario, scenario.prevalence, objective, best[:a] + best[b:c] + best[a:b] + best[c:], fixed, budget
-        )
+        swapped = best[:a] + best[b:c] + best[a:b] + best[c:]
+        order, score = descend(scenario, scenario.prevalence, objective, swapped, fixed, budget)
         fruitless += 1
         if score < best_score * (1 - TIE):
             best, best_score, fruitless = order, score, 0

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -53,8 +53,11 @@ class OrderPlanner:
     def solve(
         self, objective: Objective = MEAN, first: Sequence[int] = (), budget: Budget | None = None, hints: Hints = ()
     ) -> Plan:
-        """The best order that opens with `first`. It is never worse than any hint, and nor than greedy or most needed
-        first, unless an opening leaves no time to try them."""
+        """The best order that opens with `first`.
+
+        It is never worse than any hint. Nor is it worse than greedy or most needed first, unless an opening leaves no
+        time to try them.
+        """
         budget = budget or Budget(SECONDS)
         orders = list(hints)
         if not first:
@@ -95,8 +98,8 @@ class OrderPlanner:
     def _over_sets(
         self, waiting: np.ndarray, objective: Objective, first: Sequence[int], budget: Budget
     ) -> tuple[list[list[int]], float]:
-        costs, work = self.scenario.costs, self.scenario.n * 2 ** (self.scenario.n - len(first) - 1)
-
+        costs, n = self.scenario.costs, self.scenario.n
+        work = n * 2 ** (n - len(first) - 1)  # of one pass over the sets
         orders = []
 
         def minimise(loss: Loss) -> Corner:
@@ -119,7 +122,9 @@ class OrderPlanner:
         if n > MAX_FRONTIER_SPECIALISTS:
             return [], False
         if (waiting := self._set_table(budget)) is not None:
-            orders = set_dp.frontier_orders(waiting, self.scenario.costs) if budget.grant(20 * n * 2**n) else []
+            if not budget.grant(20 * n * 2**n):
+                return [], False
+            orders = set_dp.frontier_orders(waiting, self.scenario.costs)
             return orders, bool(orders)
         if tables := self._search_tables(budget):
             orders, bound = search.search(self.scenario, tables, None, (), [(math.inf, 0.0, math.inf)], budget)
@@ -148,4 +153,8 @@ class OrderPlanner:
         return Candidate(order, Distribution.of_visits(self.scenario.costs[order], self._waiting[sets_before(order)]))
 
     def _best(self, objective: Objective, orders: Iterable[list[int]]) -> Candidate:
-        return reduce(lambda a, b: b if objective.prefers(b.cost, a.cost) else a, map(self._candidate, orders))
+        best, *others = map(self._candidate, orders)
+        for other in others:
+            if objective.prefers(other.cost, best.cost):
+                best = other
+        return best

@@ -32,8 +32,7 @@ def refined(
     sets = 2 ** (scenario.n - 1) if scenario.adherence < 1 else 1
     work = scenario.n * VISIT_WORK
     work += (scenario.n * sets + 4 * len(best.cost.costs)) * (len(scenario.diseases) + BRANCH_WORK) / 2
-    is_exhaustive = budget.grant(work * math.factorial(scenario.n - fixed))
-    if is_exhaustive:
+    if budget.grant(work * math.factorial(scenario.n - fixed)):
         for rest in permutations(start[fixed:]):
             best = _better(objective, best, plan_of([*start[:fixed], *rest]))
         return plan_of(best.order, math.inf)

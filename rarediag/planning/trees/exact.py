@@ -103,7 +103,8 @@ class TreeSolver:
             parameter = objective.worst_share
             trials, bound = search_tails(tail, parameter, self._final_totals(states), may_go_on)
         score = min(trial.score(parameter) for trial in trials)
-        best = min((trial for trial in trials if trial.score(parameter) <= score * (1 + TIE)), key=lambda t: t.mean)
+        tied = [trial for trial in trials if trial.score(parameter) <= score * (1 + TIE)]
+        best = min(tied, key=lambda trial: trial.mean)
         return Loss(best.target, squared=bool(objective.alpha)), score, bound
 
     def _states_for(self, objective: Objective | Loss, budget: Budget) -> TreeStates | None:
@@ -113,7 +114,8 @@ class TreeSolver:
         if self._routes is None:
             return None
         # What has been spent cannot change the best way to a low mean.
-        costs, by_cost = self._scenario.visit_costs, self._scenario.visit_costs.vary and not objective.is_mean
+        costs = self._scenario.visit_costs
+        by_cost = costs.vary and not objective.is_mean
         if by_cost not in self._states:
             self._states[by_cost] = _states(self._scenario, self._routes, costs if by_cost else VisitCosts(costs.mean))
         return self._states[by_cost]
@@ -125,10 +127,13 @@ class TreeSolver:
         return float(unseen @ (np.diff(states.starts) * (1 + values) + _STEP_WORK))
 
     def _forced(self, states: TreeStates, first: Sequence[int]) -> np.ndarray:
+        """For each route, the referral that the opening `first` fixes, or NONE."""
         seen = states.routes.seen
         forced = np.full(len(seen), NONE)
-        for specialist in reversed(first):
-            forced[(np.bitwise_count(seen) < len(first)) & (seen >> specialist & 1 == 0)] = specialist
+        in_opening = np.bitwise_count(seen) < len(first)
+        for specialist in reversed(first):  # so the earliest who is unseen is written last
+            is_unseen = (seen & (1 << specialist)) == 0
+            forced[in_opening & is_unseen] = specialist
         return forced
 
     def _final_totals(self, states: TreeStates) -> np.ndarray:
@@ -136,9 +141,10 @@ class TreeSolver:
         firsts = np.unique(states.routes.seen, return_index=True)[1]
         totals = []
         for route in firsts:
-            unseen = (states.routes.seen[route] >> np.arange(self._scenario.n) & 1 == 0)[:, None] & (states.chances > 0)
+            unseen = ~members(states.routes.seen[route], self._scenario.n)
+            next_costs = states.costs[unseen[:, None] & (states.chances > 0)]
             so_far = states.totals[states.total_starts[route] : states.total_ends[route]]
-            totals.append(np.unique(np.add.outer(so_far, states.costs[unseen])))
+            totals.append(np.unique(np.add.outer(so_far, next_costs)))
         return np.unique(significant(np.concatenate(totals)))
 
 
@@ -151,7 +157,8 @@ def _states(scenario: Scenario, routes: Routes, costs: VisitCosts) -> TreeStates
         for seen, width in zip(sets.tolist(), np.bincount(of_route, results), strict=True):
             if (spread := costs.totals(seen)) is None:
                 return None
-            if (states := states + (width + 1) * len(spread.values)) > MAX_STATES:
+            states += (width + 1) * len(spread.values)
+            if states > MAX_STATES:
                 return None
             listed.append(spread.values)
         totals, counts = np.concatenate(listed), np.array(list(map(len, listed)))

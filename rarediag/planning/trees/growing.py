@@ -57,7 +57,7 @@ class SignTree(Policy):
         node, moving = np.zeros(len(history), dtype=np.int64), np.arange(len(history))
         while len(moving):
             sign = self._sign[node[moving]]
-            is_known = (sign != LEAF) & (history.seen[moving] & self._signs.finders[sign] != 0)
+            is_known = (sign != LEAF) & ((history.seen[moving] & self._signs.finders[sign]) != 0)
             moving, sign = moving[is_known], sign[is_known]
             node[moving] = self._children[node[moving], history.found[moving, sign].astype(np.int64)]
         return node
@@ -78,11 +78,13 @@ def grown_tree(scenario: Scenario, loss: Loss, order: list[int], fixed: int, bud
         undiagnosed = scenario.survival(node.order[:made])[-1]
         tested = np.arange(len(nothing)) == node.sign
         for is_present in False, True:
-            child = Node(node.order, node.asked | tested, node.present | tested & is_present, made)
+            present = node.present | tested if is_present else node.present
+            child = Node(node.order, node.asked | tested, present, made)
             likelihood = np.exp(scenario.signs.log_likelihood(child.asked[None], child.present[None])[0])
-            weights = scenario.prevalence * likelihood * (undiagnosed > 0)
+            weights = np.where(undiagnosed > 0, scenario.prevalence * likelihood, 0)
             node.children[is_present] = len(nodes)
-            if (share := float(weights @ undiagnosed)) > SMALLEST_SHARE:
+            share = float(weights @ undiagnosed)
+            if share > SMALLEST_SHARE:
                 child.order, _ = descend(scenario, weights, loss, node.order, max(made, fixed), budget)
                 heapq.heappush(leaves, (-share, len(nodes)))
             nodes.append(child)

@@ -28,8 +28,9 @@ def fit_page(fit: Fit) -> str:
             marks = _marks(curves)
             image = base64.b64encode(_figure(curves, axis, marks)).decode()
             figures.append({"axis": axis, "image": image, "at_risk": _at_risk(curves, axis, marks)})
-    parts = {"fit": fit, "figures": figures, "map": _tree(fit.pathways, [])}
-    return render("log_page", **parts, log_tables=log_tables, log_words=log_words)
+    return render(
+        "log_page", fit=fit, figures=figures, map=_tree(fit.pathways, []), log_tables=log_tables, log_words=log_words
+    )
 
 
 def _tree(pathways: Sequence[Beginning], start: list[str]) -> list[_MapNode]:
@@ -38,7 +39,8 @@ def _tree(pathways: Sequence[Beginning], start: list[str]) -> list[_MapNode]:
 
 def _marks(curves: Sequence[Curve]) -> list[float]:
     times = max((curve.times for curve in curves), key=len)
-    return times[:: next(step for step in (1, 2, 5, 10) if len(times) <= step * _MOST_COLUMNS)]
+    step = next(step for step in (1, 2, 5, 10) if len(times) <= step * _MOST_COLUMNS)
+    return times[::step]
 
 
 def _figure(curves: Sequence[Curve], axis: str, marks: list[float]) -> bytes:

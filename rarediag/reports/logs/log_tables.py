@@ -106,13 +106,13 @@ def steps_table(fit: "Fit") -> Table:
 
 
 def mean_errors(columns: Mapping[str, np.ndarray], table: str) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """The sizes of the logs, and each estimator's mean error in that `table` at each size."""
     sizes, errors = np.unique(columns["patients"]), columns[f"{table}_error"]
-    return sizes, {
-        name: np.array(
-            [errors[(columns["estimator"] == name) & (columns["patients"] == size)].mean() for size in sizes]
-        )
-        for name in dict.fromkeys(columns["estimator"].tolist())
-    }
+    means = {}
+    for name in dict.fromkeys(columns["estimator"].tolist()):
+        is_own = columns["estimator"] == name
+        means[name] = np.array([errors[is_own & (columns["patients"] == size)].mean() for size in sizes])
+    return sizes, means
 
 
 def error_table(columns: Mapping[str, np.ndarray]) -> Table:

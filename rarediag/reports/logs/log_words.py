@@ -18,7 +18,9 @@ NO_CONFOUNDING = (
 
 def with_words(fit: "Fit") -> "Fit":
     """With its verdict and cautions, which are stored so that every command repeats them to the letter."""
-    by = fit.by and fit.by.but(groups=[group.but(verdict=verdict(group, fit)) for group in fit.by.groups])
+    by = None
+    if fit.by:
+        by = fit.by.but(groups=[group.but(verdict=verdict(group, fit)) for group in fit.by.groups])
     return fit.but(verdict=f"Verdict: {verdict(fit, fit)}", cautions=cautions(fit), by=by)
 
 
@@ -38,7 +40,13 @@ def verdict(judged: "Judgement", fit: "Fit") -> str:
             f"these data cannot tell whether any fixed opening beats current practice. {none}, so the plan is to keep "
             f"it. The intervals leave room for a first referral that saves up to {most} {UNITS[fit.minimise]}."
         )
-    gain, saves = judged.openings[0].gain, "saves" if fit.randomised else "is associated with a saving of"
+    return _on_the_opening(judged, fit)
+
+
+def _on_the_opening(judged: "Judgement", fit: "Fit") -> str:
+    """What the plan's opening saves, what else it costs, and how far that can be trusted."""
+    gain = judged.openings[0].gain
+    saves = "saves" if fit.randomised else "is associated with a saving of"
     may_save = "may save" if fit.randomised else saves
     start = f"starting with {', then '.join(judged.plan.opening)}, and going on as today,"
     saving = f"{amount(gain.estimate)} {UNITS[fit.minimise]} a patient (95% interval {span(gain)})"
@@ -80,7 +88,8 @@ def cautions(fit: "Fit") -> list[str]:
             f"{lost:,} of {fit.flow['rows']:,} rows lack a patient id, a date or a specialist, and were dropped. "
             "Pathways that they belong to look shorter than they were."
         )
-    if gaining := [group.name for group in (fit.by.groups if fit.by else []) if group.finding == "gain"]:
+    subgroups = fit.by.groups if fit.by else []
+    if gaining := [group.name for group in subgroups if group.finding == "gain"]:
         sentences.append(f"These subgroups have an opening of their own, on the fit's page: {', '.join(gaining)}.")
     return sentences
 

@@ -34,7 +34,8 @@ def _cells(referral: Referral, tail: float) -> dict[str, str]:
         "90th pct": number(cost.p90),
         f"worst {100 * tail:g}%": number(cost.cvar),
     }
-    for key, value in referral.agent.record().items() if referral.agent else ():
+    opinion = referral.agent.record() if referral.agent else {}
+    for key, value in opinion.items():
         cells[f"agent's {key}"] = percent(value) if key == "probability" else number(value)
     if referral.patients is not None:
         cells["patients behind it"] = f"{referral.patients:,}" if referral.supported else "too few"

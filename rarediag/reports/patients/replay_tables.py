@@ -38,10 +38,15 @@ def verdicts(name: str, group: CaseGroup) -> list[str]:
     """Each policy against the planner, on the same patients."""
     sentences = []
     for policy, each in group.policies.items():
-        if (extra := each.more_than_planner) is None or extra.low is None or extra.high is None:
+        extra = each.more_than_planner
+        if extra is None or extra.low is None or extra.high is None:
             continue
-        winner = PLANNER if extra.low > 0 else _spoken(policy) if extra.high < 0 else None
-        verdict = f"{winner} wins" if winner else "no clear winner"
+        if extra.low > 0:
+            verdict = f"{PLANNER} wins"
+        elif extra.high < 0:
+            verdict = f"{_spoken(policy)} wins"
+        else:
+            verdict = "no clear winner"
         difference = _with_interval(extra, "{:+.2f}".format)
         sentences.append(
             f"{_spoken(policy).capitalize()} against planner, {name} cases: {difference} visits; {verdict}."

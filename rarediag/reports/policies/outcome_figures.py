@@ -1,5 +1,6 @@
 """Figures of what happens to patients."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -72,7 +73,8 @@ def distributions_figure(title: str, options: Mapping[str, tuple[Distribution, n
     shown = list(options.items())[:MOST_PANELS]
     columns = min(len(shown), 3)
     highest = max(true.costs[-1] for _, (true, _) in shown)
-    with canvas(title, columns, -(-len(shown) // columns), size=(max(3.8, 7 / columns), 3.2)) as drawing:
+    rows = math.ceil(len(shown) / columns)
+    with canvas(title, columns, rows, size=(max(3.8, 7 / columns), 3.2)) as drawing:
         for panel, (name, (true, learned)) in zip(drawing.panels, shown, strict=False):
             width = np.diff(true.costs, prepend=0).min()
             panel.bar(true.costs, true.shares, 0.8 * width, color=BLUE, alpha=0.45, label="true")

@@ -12,6 +12,7 @@ from rarediag.reports.numbers import mean_of, number, percent
 
 MOST_ROWS = 25
 _IN_SAMPLE = " (the network's own figures)"
+_ENDINGS = {"last_rule_share": "last rule only", "undiagnosed_share": "undiagnosed"}  # a scenario has one of them
 
 
 def about(table: Table, summary: Assessment) -> Table:
@@ -19,9 +20,10 @@ def about(table: Table, summary: Assessment) -> Table:
     return table._replace(title=table.title + _IN_SAMPLE) if summary.log else table
 
 
-def subject(env: str, summary: Mapping[str, Any]) -> str:
-    """The scenario's name, for the title of a figure."""
-    return Path(env).name + (_IN_SAMPLE if "log" in summary else "")
+def subject(env: str, summary: Assessment | None) -> str:
+    """The scenario's name, for the title of a figure. An environment with no specialists has no `summary`."""
+    name = Path(env).name
+    return name + _IN_SAMPLE if summary and summary.log else name
 
 
 def comparison(summary: Assessment, label: str, others: Mapping[str, Baseline | Optimum]) -> Table:
@@ -41,16 +43,15 @@ def comparison(summary: Assessment, label: str, others: Mapping[str, Baseline | 
 
     aim = summary.objective
     header = ["", "mean", "variance", "std", "median", "90th pct", f"worst {100 * aim.tail:g}%"]
-    if aim.alpha or aim.cvar not in (None, aim.tail):
+    if aim.alpha or aim.cvar not in (None, aim.tail):  # no other column shows what was minimised
         header.append("score")
     rows = []
     for name, (cost, score) in policies.items():
         cells = map(number, [cost.variance, cost.std, cost.median, cost.p90, cost.cvar, score])
         rows.append([name if cost.exact else f"{name} (sampled)", mean_of(cost), *cells][: len(header)])
     is_exact = all(cost.exact for cost, _ in policies.values())
-    table = Table(
-        "Total cost until diagnosis", header, rows, "" if is_exact else "± is the standard error of the mean."
-    )
+    note = "" if is_exact else "± is the standard error of the mean."
+    table = Table("Total cost until diagnosis", header, rows, note)
     return about(table, summary) if summary.verdict else table
 
 
@@ -78,22 +79,22 @@ def rewards_table(summary: Mapping[str, Any]) -> Table:
 
 
 def disease_table(columns: Mapping[str, Any]) -> Table:
-    mean, best = (np.dot(columns["prevalence"], columns[key]) for key in ("mean", "mean_optimum_mean"))
-    with_mean_optimum = mean > best * (1 + 1e-9)
-    keys = ["mean", "p90", "wandering_mean", *(["mean_optimum_mean"] if with_mean_optimum else [])]
-    header = ["disease", "patients", "mean", "90th pct", "wandering", "with the best mean"][: 2 + len(keys)]
-    ending, title = "last_rule_share", "last rule only"
-    if ending not in columns:
-        ending, title = "undiagnosed_share", "undiagnosed"
+    """From the columns of diseases.csv."""
+    costs = {"mean": "mean", "p90": "90th pct", "wandering_mean": "wandering"}  # each key, with its heading
+    mean = np.dot(columns["prevalence"], columns["mean"])
+    best_mean = np.dot(columns["prevalence"], columns["mean_optimum_mean"])
+    if mean > best_mean * (1 + 1e-9):
+        costs["mean_optimum_mean"] = "with the best mean"
+    ending = next(key for key in _ENDINGS if key in columns)
     rows = [
-        [name, percent(columns["prevalence"][i]), *(number(columns[key][i]) for key in keys), percent(last)]
+        [name, percent(columns["prevalence"][i]), *(number(columns[key][i]) for key in costs), percent(last)]
         for i, (name, last) in enumerate(zip(columns["disease"][:MOST_ROWS], columns[ending], strict=False))
     ]
     for row, error in zip(rows, columns.get("error", []), strict=False):
         row[2] += f" ± {error:.2g}"
     count = len(columns["disease"])
     note = f"The {MOST_ROWS} commonest of {count:,} diseases." if count > MOST_ROWS else ""
-    return Table("Cost by disease", [*header, title], rows, note)
+    return Table("Cost by disease", ["disease", "patients", *costs.values(), _ENDINGS[ending]], rows, note)
 
 
 def frontier_table(columns: Mapping[str, Any], solution: Solution) -> Table:

@@ -16,7 +16,8 @@ NOT_ADVICE = "This is a research model, not medical advice."
 
 def regret(summary: Assessment) -> str:
     optimum, name, kind = summary.optimum, _objective(summary), summary.kind
-    if (bound := summary.objective.max_variance) and summary.model_cost.variance > bound:
+    bound = summary.objective.max_variance
+    if bound is not None and summary.model_cost.variance > bound:
         return _bound_missed(summary, bound)
     figure = f"Regret {100 * summary.regret:.3g}%"
     if not summary.model_cost.exact or not optimum.cost.exact:
@@ -60,7 +61,8 @@ def proof(solution: Solution) -> str:
 
 def worth_of_news(summary: Assessment) -> list[str]:
     """What a tree gains over the best order, where it can gain anything."""
-    if not summary.branches or not (order := summary.best_order):
+    order = summary.best_order
+    if not summary.branches or not order:
         return []
     rival = "the best fixed order" if order.proven else "the best fixed order found"
     gain = 1 - summary.optimum.score / order.score

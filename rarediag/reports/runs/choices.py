@@ -10,7 +10,7 @@ _RESERVED = "wandering"  # a curve of its own in the figures
 
 
 def chosen(results: Results, curves: Sequence[str], labels: Mapping[str, str]) -> tuple[Results, list[str]]:
-    """The results under the user's names, and the settings to draw under those names. None stands for all."""
+    """The results under the user's names, and the settings to draw under those names. An empty list means all."""
     scenarios = [study.name for study in results.studies]
     algorithms = [group.algo for group in results.groups]
     wanted = {_plain(name): label for name, label in labels.items()}
@@ -30,16 +30,20 @@ def chosen(results: Results, curves: Sequence[str], labels: Mapping[str, str]) -
 def _renamed(label: str, wanted: Mapping[str, str]) -> str:
     """By its whole label, or else by its algorithm alone."""
     algorithm, space, rest = label.partition(" ")
-    return wanted.get(_plain(label), wanted.get(_plain(algorithm), algorithm) + space + rest)
+    by_algorithm = wanted.get(_plain(algorithm), algorithm) + space + rest
+    return wanted.get(_plain(label), by_algorithm)
 
 
 def _matching(name: str, settings: Mapping[str, str]) -> list[str]:
     """The setting with this label, old or new, or else all whose label has these words, such as `ppo` or `α=1`."""
     exact = [new for old, new in settings.items() if _plain(name) in (_plain(old), _plain(new))]
+    if exact:
+        return exact
     words = set(_plain(name).split())
-    if found := exact or [new for old, new in settings.items() if words and words <= set(_plain(old).split())]:
-        return found
-    raise _unknown("curves", name, settings)
+    found = [new for old, new in settings.items() if words <= set(_plain(old).split())]
+    if not words or not found:
+        raise _unknown("curves", name, settings)
+    return found
 
 
 def _plain(name: str) -> str:

@@ -19,23 +19,24 @@ _MOMENTS = ("mean", "variance")
 _PANEL_SIZE = (5.5, 4.2)
 
 
-def run_curves(title: str, curves: Mapping[str, Any], summary: Mapping[str, Any], window: int) -> bytes:
+def run_curves(title: str, curves: Mapping[str, Any], summary: Summary, window: int) -> bytes:
     with canvas(title, columns=2, size=_PANEL_SIZE) as drawing:
         for panel, moment in zip(drawing.panels, _MOMENTS, strict=True):
-            steps, smooth, exact = curves["step"], curves[f"reward_{moment}_smooth"], curves[f"exact_reward_{moment}"]
+            steps = curves["step"]
+            smooth, exact = curves[f"reward_{moment}_smooth"], curves[f"exact_reward_{moment}"]
             label = f"sampled, mean of {window} points" if window > 1 else "sampled"
             panel.plot(_middles(steps, window), smooth, color=BLUE, linewidth=2.2, label=label)
             if not np.isnan(exact).all():
                 panel.plot(steps, exact, color=VERMILION, linewidth=0.6, label="exact")
             steps_axis(panel, [steps[-1]])
-            _finish(panel, moment, Summary.of(summary), own_objective=True)
+            _finish(panel, moment, summary, own_objective=True)
     return drawing.image
 
 
 def group_curves(title: str, groups: Sequence["Group"], looks: Mapping[str, Look], paper: Paper | None = None) -> bytes:
     """The smoothed curves' mean over seeds, with its spread. A dot marks the final policies, a star their optimum."""
-    aims = {group: own for group in groups if (own := group.typical.summary.assessment)}
-    optima = {group: own.optimum for group, own in aims.items() if own.objective.name != "mean"}
+    assessments = {group: group.typical.summary.assessment for group in groups}
+    optima = {group: own.optimum for group, own in assessments.items() if own and own.objective.name != "mean"}
     with canvas(title, columns=2, size=_PANEL_SIZE, paper=paper) as drawing:
         for panel, moment in zip(drawing.panels, _MOMENTS, strict=True):
             for position, group in enumerate(groups):

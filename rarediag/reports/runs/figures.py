@@ -39,7 +39,7 @@ class Figures:
         groups = [by_label[label] for label in self._chosen(list(by_label))]
         if not groups:
             return {}
-        name = study.name + tables.subject("", study.runs[0].record)
+        name = study.name + tables.subject("", study.runs[0].summary.assessment)
         penalised = {group.algo for group in groups if group.alpha}
         regrets = [group for group in groups if group.regret.is_known]
         timed = [group for group in regrets if group.regret.seconds is not None]
@@ -53,25 +53,29 @@ class Figures:
             planned.append(("frontier", partial(_frontier, study), f"Learned policies on {name}", groups))
         plots = {key: self._plot(draw, title, shown) for key, draw, title, shown in planned if shown}
         for key, shown in ("regret_by_steps", regrets), ("regret_by_seconds", timed):
-            if shown and (lacking := [group.label for group in groups if group not in shown]):
+            lacking = [group.label for group in groups if group not in shown]
+            if shown and lacking:
                 remark = f"{plots[key].remark} Left out, since their runs did not record it: {', '.join(lacking)}."
                 plots[key] = plots[key]._replace(remark=remark)
         if study.has_pathways:
-            pathways = study.pathways_of(groups) if self._picked else study.pathways
-            looks = self._looks | {pathway.caption: self._looks[pathway.label] for pathway in pathways}
-            shares = study.by_consultation(pathways)
-            plots["diagnosed"] = Plot(partial(diagnosed_figure, f"Patients diagnosed on {name}", shares, looks))
+            plots["diagnosed"] = self._diagnosed(study, groups, f"Patients diagnosed on {name}")
         return plots
 
     def of_comparison(self, comparison: Comparison) -> dict[str, Plot]:
         wanted = self._chosen(list(comparison.means))
-        if not (labels := [label for label in comparison.means if label in wanted]):
+        labels = [label for label in comparison.means if label in wanted]
+        if not labels:
             return {}
         subject = f"regret by the {comparison.objective.name}"
         return {
             "aggregate": self._plot(partial(aggregate_figure, comparison), f"Final {subject}", labels),
             "profile": self._plot(partial(profile_figure, comparison), f"Profiles of {subject}", labels),
         }
+
+    def _diagnosed(self, study: Study, groups: list[Group], title: str) -> Plot:
+        pathways = study.pathways_of(groups) if self._picked else study.pathways
+        looks = self._looks | {pathway.caption: self._looks[pathway.label] for pathway in pathways}
+        return Plot(partial(diagnosed_figure, title, study.by_consultation(pathways), looks))
 
     def _chosen(self, labels: list[str]) -> list[str]:
         return [label for label in self._picked if label in labels] if self._picked else labels
@@ -105,5 +109,6 @@ def _frontier(
     for name, group in learners.items():
         if points := group.typical.summary.learned_frontier:
             label = f"{name}, every α of seed {group.typical.settings.seed}"
-            learned[label], looks[label] = [(point.mean, point.variance) for point in points], looks[group.label]
+            learned[label] = [(point.mean, point.variance) for point in points]
+            looks[label] = looks[group.label]
     return frontier_figure(title, study.frontier, marks, looks, learned, paper)

@@ -70,7 +70,9 @@ def _tabular(table: Table) -> str:
 
 def _row(cells: Sequence[str]) -> str:
     first, *others = map(escaped, cells)
-    return " & ".join(["{}" * first.startswith("(") + first, *others]) + r" \\"  # booktabs looks for a ( after a rule
+    if first.startswith("("):  # after a rule, booktabs would take it for an argument
+        first = "{}" + first
+    return " & ".join([first, *others]) + r" \\"
 
 
 def _with_minus_signs(number: str) -> str:

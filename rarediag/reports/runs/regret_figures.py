@@ -53,7 +53,8 @@ def _regret_axis(panel: Axes, axis: str, lowest: float, highest: float) -> None:
     """In per cent, from 0. Where the regrets span more than a factor of ten, it is logarithmic above 1%."""
     ticks = panel.xaxis if axis == "x" else panel.yaxis
     if highest > 5 * _LINEAR_BELOW and lowest < highest / 10:
-        (panel.set_xscale if axis == "x" else panel.set_yscale)("symlog", linthresh=_LINEAR_BELOW, linscale=0.4)
+        set_scale = panel.set_xscale if axis == "x" else panel.set_yscale
+        set_scale("symlog", linthresh=_LINEAR_BELOW, linscale=0.4)
         marks = _LINEAR_BELOW * np.outer(10.0 ** np.arange(6), [1, 3]).ravel()
         ticks.set_ticks([*-marks[marks <= -lowest], 0, *marks[marks <= 1.2 * highest]])
         panel.set(**{f"{axis}lim": (min(1.2 * lowest, 0) - _LINEAR_BELOW / 8, 1.2 * highest)})
@@ -87,7 +88,8 @@ def aggregate_figure(
 ) -> bytes:
     """A row for each setting: its interquartile mean, and the probability that the first one improves on it."""
     first, *others = labels
-    chances = {other: found.probability for other in others if (found := comparison.improvement(first, other))}
+    improvements = {other: comparison.improvement(first, other) for other in others}
+    chances = {other: found.probability for other, found in improvements.items() if found}
     lines = max(len(textwrap.wrap(label, _ROW_LETTERS)) for label in labels)
     size = (5.5, 1.3 + (0.3 + 0.27 * lines) * len(labels))
     with canvas(title, columns=2 if chances else 1, size=size, paper=paper) as drawing:

@@ -28,7 +28,9 @@ def result_tables(results: Results) -> dict[str, str]:
         "profiles": list(_profiles(results)),
     }
     texts = {name: _table(rows) for name, rows in tables.items() if rows}
-    return texts | ({"all_curves": _all_curves(results)} if texts else {})
+    if texts:
+        texts["all_curves"] = _all_curves(results)
+    return texts
 
 
 def _all_curves(results: Results) -> str:
@@ -79,7 +81,9 @@ def _regret_curves(results: Results) -> Iterator[Row]:
     for study, group in _placed(results):
         if group.regret.is_known:
             steps, seconds, band = group.regret
-            points = np.column_stack([steps, np.full(len(steps), np.nan) if seconds is None else seconds, *band])
+            if seconds is None:
+                seconds = np.full(len(steps), np.nan)
+            points = np.column_stack([steps, seconds, *band])
             names = _names(study, group)
             for point in points.tolist():
                 yield names | dict(zip(("step", "seconds", "regret", "low", "high"), point, strict=True))

@@ -2,6 +2,7 @@
 
 import math
 
+from rarediag.evaluation.assessment import Assessment
 from rarediag.reports.blocks import Table
 from rarediag.reports.numbers import number, percent
 from rarediag.runs.aggregates import Comparison
@@ -13,11 +14,7 @@ def results_table(study: Study) -> Table:
     summary, standings = study.runs[0].summary, {group.label: group.standing for group in study.groups}
     if own := summary.assessment:
         columns = {"mean": "mean", "variance": "variance", "cvar": "worst 10%"}
-        fitted = "The fitted model's own costs" if own.verdict else "Held-out estimates"
-        exact = (
-            "Exact costs" if all(run.assessment.cost.exact for run in study.runs) else "Costs, some of them sampled,"
-        )
-        note = f"{fitted if own.log else exact} of the final policies, averaged over seeds."
+        note = f"{_kind_of_costs(study, own)} of the final policies, averaged over seeds."
     else:
         columns = {"mean": "reward", "variance": "variance", "training_return": "while training"}
         note = f"{'Sampled' if summary.regret is None else 'Exact'} rewards of the final policies, averaged over seeds."
@@ -32,6 +29,14 @@ def results_table(study: Study) -> Table:
     if gave_up := [group.label for group in study.groups if any(run.summary.gave_up for run in group.runs)]:
         note += f" Some seeds seem to have given up, for a sure failure has no spread: {', '.join(gave_up)}."
     return Table(f"Final policies on {study.name}", header, rows, note)
+
+
+def _kind_of_costs(study: Study, own: Assessment) -> str:
+    if own.log:
+        return "The fitted model's own costs" if own.verdict else "Held-out estimates"
+    if all(run.assessment.cost.exact for run in study.runs):
+        return "Exact costs"
+    return "Costs, some of them sampled,"
 
 
 def _on_regret(study: Study) -> str:
@@ -51,7 +56,10 @@ def _on_regret(study: Study) -> str:
 def _brackets(low: float, high: float) -> str:
     """Seeds that agree say nothing of how far the next one might fall."""
     ends = [percent(end).rstrip("%") for end in (low, high)]
-    return "" if ends[0] == ends[1] else f" ({(' to ' if low < 0 else '–').join(ends)})"
+    if ends[0] == ends[1]:
+        return ""
+    between = " to " if low < 0 else "–"  # a dash would be lost beside a minus
+    return f" ({between.join(ends)})"
 
 
 def _against_optimum(row: Standing) -> list[str]:
