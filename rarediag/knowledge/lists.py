@@ -21,9 +21,12 @@ def listed_diseases(entries: Sequence[str], annotations: Annotations, catalogue:
         first_field = entry.replace(";", ",").replace("\t", ",").partition(",")[0].strip('"')
         return by_name.get(name_key(entry.strip('",;\t'))) or catalogue.id_of(first_field)
 
+    def is_comment(line: str) -> bool:
+        return line.startswith("#") and code_of(line) is None  # OMIM writes its codes as #154700
+
     if len(entries) == 1 and code_of(entries[0]) is None and _is_file_name(entries[0]):
         path = Path(entries[0]).expanduser()
-        entries = [line for line in text_lines(path) if line.strip('",;\t ') and not line.startswith("#")]
+        entries = [line for line in text_lines(path) if line.strip('",;\t ') and not is_comment(line)]
         while len(entries) > 1 and code_of(entries[0]) is None and _is_heading(entries[0], by_name):
             entries = entries[1:]
         if not entries:

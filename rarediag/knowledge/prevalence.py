@@ -136,8 +136,11 @@ def _weight(text: str) -> float:
     if (weight := _class_weight(text)) is not None:
         return weight
     count, _, people = "".join(text.split()).replace("%", "/100").partition("/")
+    if re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+", people):  # 1/20.000, as much of Europe writes it
+        people = people.replace(".", "")
     try:
-        return float(count.replace(",", ".")) * (1e5 / float(people.replace(",", "")) if people else 1)
+        unit = 1e5 / float(people.replace(",", "")) if people else 1
+        return float(count.replace(",", ".")) * unit
     except (ValueError, ZeroDivisionError):
         return np.nan
 

@@ -84,6 +84,8 @@ def test_prevalence_and_a_presenting_sign(rarediag, sign):
         "disease,class\n1,1-9 / 100 000\n2,1-9 / 1 000 000\n",
         "name,Prevalence,ORPHAcode\na,5,1\nb,.5,2\n",
         "1,1/20000\n2,0.0005%\n",
+        "1;1/20.000\n2;5/1.000.000\n",
+        "1;1/20.000\n2;1/200,000\n",
     ],
 )
 def test_a_table_of_prevalences_as_people_type_it(content):
@@ -95,6 +97,12 @@ def test_lists_of_diseases(rarediag):
     Path("mine.csv").write_text('Our diseases\n\n"alpha, type 1"\nORPHA:3,Gamma\n2\n')
     rarediag(f"{BUILD} include=mine.csv exclude=[beta] out=a")
     assert list(weights("a")) == ["Alpha", "Gamma"]
+
+
+def test_omims_number_sign_starts_a_code_and_not_a_comment(rarediag):
+    Path("mine.txt").write_text("# Our diseases\n#5\nOMIM:8\n#6,Beta 2\n")
+    rarediag(f"{BUILD_OMIM} include=mine.txt out=a")
+    assert load_scenario("a").catalogue.ids == ["OMIM:5", "OMIM:6", "OMIM:8"]
 
 
 @pytest.mark.parametrize(
