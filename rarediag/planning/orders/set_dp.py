@@ -105,8 +105,9 @@ def _backward_frontiers(waiting: np.ndarray, costs: np.ndarray, room: int) -> tu
     """
     n = len(costs)
     ends = np.zeros((1 << n) + 1, dtype=np.int64)
-    means, variances = np.zeros(room), np.zeros(room)
-    choices, rests = np.zeros(room, dtype=np.int8), np.zeros(room, dtype=np.int32)
+    means, variances = np.empty(room), np.empty(room)  # zeros would touch all that memory, however few the labels
+    choices, rests = np.empty(room, dtype=np.int8), np.empty(room, dtype=np.int32)
+    means[0] = variances[0] = 0.0  # label 0: everyone has been seen, and nothing remains
     heads = np.zeros(n, dtype=np.int64)
     ends[(1 << n) - 1] = count = 1
     for seen in range((1 << n) - 2, -1, -1):
@@ -114,7 +115,7 @@ def _backward_frontiers(waiting: np.ndarray, costs: np.ndarray, room: int) -> tu
             heads[i] = ends[(seen | 1 << i) + 1]
         ceiling = np.inf
         while True:  # each list is sorted by mean: take the lowest mean among the labels of still lower variance
-            means[count] = np.inf
+            means[count] = variances[count] = np.inf
             for i in range(n):
                 if seen >> i & 1:
                     continue
