@@ -1,6 +1,7 @@
 """Independent truth for scenarios with findings: a plain recursion over every history, with nothing merged."""
 
 from collections import defaultdict
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -39,10 +40,7 @@ def visit(scenario, state, specialist):
     """(total, the shares that end there, those of them that no rule diagnosed, the next state or None)."""
     visits, known, spent, shares = state
     after = (*visits, specialist)
-    missed = []
-    for disease in scenario.entries:
-        was, now = (_chance(disease, seen) for seen in (visits, after))
-        missed.append(1 - now if scenario.draw == "per_visit" else (1 - now) / (1 - was) if was < 1 else 0)
+    missed = _missed(scenario, visits, specialist)
     new = [i for i, sign in enumerate(scenario.signs.entries) if sign.finders >> specialist & 1 and i not in known]
     costs = scenario.visit_costs.listed[specialist].tolist()
     for cost, results in product(set(costs), product([False, True], repeat=len(new))):
@@ -56,6 +54,19 @@ def visit(scenario, state, specialist):
         else:
             following = after, known | dict(zip(new, results, strict=True)), spent + cost, left
             yield spent + cost, here - left, 0 * left, following if left.any() else None
+
+
+@cache
+def _missed(scenario, visits, specialist):
+    """Each disease's chance that the visit gives no diagnosis."""
+    missed = []
+    for disease in scenario.entries:
+        was, now = _chance(disease, visits), _chance(disease, (*visits, specialist))
+        if scenario.draw == "per_visit":
+            missed.append(1 - now)
+        else:
+            missed.append((1 - now) / (1 - was) if was < 1 else 0)
+    return np.array(missed)
 
 
 def _chance(disease, seen):

@@ -1,6 +1,7 @@
 """The model of signs against its definition, worked out with plain loops."""
 
 import math
+from functools import cache
 
 import numpy as np
 import pytest
@@ -34,6 +35,7 @@ STEPS = [{list(UP).index(up): steps for up, steps in (ups | {term: 0}).items()} 
 TREMOR, OPTIC, HAND_TREMOR, RASH, SCAR, HEART = 2, 3, 4, 7, 8, 9
 
 
+@cache
 def chances_of_terms(scenario):
     """P(term | disease), by following every way in which a sign can be reported, and the background."""
     frequencies, sources = scenario.reporting.frequencies.toarray(), scenario.reporting.sources.toarray()
