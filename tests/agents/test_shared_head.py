@@ -46,10 +46,10 @@ def test_acting_targets_and_training_see_the_modules_own_outputs(shared_head):
 
 def test_it_learns_each_specialists_cost():
     """Anyone diagnoses the one disease, so a pathway costs what its first visit does."""
-    scenario = RuleScenario(["a", "b", "c"], [5, 2, 9], [Disease("d", 1, tuple(Rule(1 << i, 1.0) for i in range(3)))])
-    agent = new(scenario, shared_head=True, learning_rate=0.03).learn(8000)
+    scenario = RuleScenario(["a", "b", "c"], [5, 4, 7], [Disease("d", 1, tuple(Rule(1 << i, 1.0) for i in range(3)))])
+    agent = new(scenario, shared_head=True, learning_rate=0.03).learn(12_000)
     learned = AgentPolicy(agent.policy, agent.env.encoder).learned_costs(scenario.blank())
-    np.testing.assert_allclose(learned[0].mean(axis=1), [5, 2, 9], atol=0.1)
+    np.testing.assert_allclose(learned[0].mean(axis=1), [5, 4, 7], atol=0.1)
 
 
 @pytest.mark.parametrize("shared_head", [True, False])

@@ -18,7 +18,7 @@ from rarediag.agents.traits import States
 from rarediag.agents.value.network import ValueNetwork, even_levels
 
 # The shifts are far smaller than the returns, and each learns from few samples. So they move at this share of the pace.
-_PACE = 0.1
+_PACE = 0.02
 
 
 class SharedHeadNetwork(ValueNetwork):
