@@ -12,7 +12,7 @@ COMMANDS = [
     "solve env=doctors5 env.draw=once",
     *(
         f"train env=doctors5 algo={algo} steps=1200 evaluation.points=2"
-        for algo in ("qrdqn", "ppo", "c51", "reinforce")
+        for algo in ("qrdqn", "dqn", "ppo", "c51", "reinforce")
     ),
     "train env=chain algo=qlearning steps=100",
     "build ontology=hp.obo annotations=signs.hpoa specialties=map.yaml out=built",

@@ -81,11 +81,10 @@ def on_cartpole(algorithm: type, **settings: Any) -> Any:
     return agent
 
 
-def rate_of(agent: Any, steps: int) -> float:
-    """Steps a CPU second."""
-    before, started = agent.num_timesteps, time.process_time()
+def rate_of(agent: Any, steps: int, clock: Callable[[], float] = time.process_time) -> float:
+    before, started = agent.num_timesteps, clock()
     agent.learn(steps, log_interval=None, reset_num_timesteps=False)
-    return (agent.num_timesteps - before) / (time.process_time() - started)
+    return (agent.num_timesteps - before) / (clock() - started)
 
 
 def compared(*contenders: tuple[str, Any, int]) -> Iterator[list[str]]:
@@ -155,7 +154,8 @@ def train() -> None:
                 long_seconds, _ = command(f"{line} steps={long} out=long", folder)
                 learning = json.loads(Path(folder, "long/summary.json").read_bytes())["train_seconds"]
             slope = (long - short) / (long_seconds - short_seconds)
-            rounds.append([rate_of(agent, 400 if peer is QRDQN else 8000), long / learning, slope])
+            stock_rate = rate_of(agent, 400 if peer is QRDQN else 8000, time.perf_counter)
+            rounds.append([stock_rate, long / learning, slope])
         stock_rate, *rates = np.median(rounds, axis=0)
         return [f"`{algo}`", f"{stock_rate:,.0f}", *(f"{rate:,.0f} ({rate / stock_rate:.1f}×)" for rate in rates)]
 
