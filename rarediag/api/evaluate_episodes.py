@@ -11,7 +11,7 @@ from rarediag.evaluation import rewards
 from rarediag.evaluation.objective import Objective
 from rarediag.reports.blocks import Block, Text
 from rarediag.reports.numbers import number
-from rarediag.reports.policies.reward_table import GAVE_UP, reward_table
+from rarediag.reports.policies.reward_table import GAVE_UP, sampled_rewards_table
 from rarediag.result import Result, optional
 from rarediag.runs.folder import Settings
 from rarediag.runs.integrity import read_summary
@@ -63,7 +63,7 @@ def evaluate_episodes(config: EvaluateSettings, run: Path, objective: Objective,
         if isinstance(task, GymTask) and task is own:  # in a changed world it may fail for all that it tries
             acts_for = objective if task.algorithm.learns_frontier else task.settings.objective
             gave_up = task.gave_up(totals, acts_for, read_summary(run)["training_return"])
-        description: list[Block] = [reward_table(task.settings.env_label, reward)]
+        description: list[Block] = [sampled_rewards_table(task.settings.env_label, reward)]
         if objective.alpha:
             description.append(Text([f"With the penalty of {objective.alpha:g}·std it scores {number(score)}."]))
         if gave_up:

@@ -57,13 +57,7 @@ class PatientTraits:
         self._visits = np.diff(opens, append=len(rows.kept))
         self._first_time = log.time[first] if log.is_calendar else np.nan
         self._last_specialist = log.specialist.codes[last]
-        # A value may stand on any row up to the first visit: another of that moment, or an excluded one before it.
-        position = np.full(log.patient.max() + 2, -1)
-        position[log.patient[first]] = np.arange(len(first))
-        owner = position[log.patient]
-        early = np.flatnonzero((owner >= 0) & (log.time <= log.time[first][owner]))
-        early = early[np.lexsort((log.specialist.codes[early], log.time[early]))]
-        self._owner = owner[early]
+        early, self._owner = _rows_up_to(log, first)
         if log.source_rows is not None:
             early, last = log.source_rows[early], log.source_rows[last]
         is_read = np.zeros(max(early.max(), last.max()) + 1, dtype=bool)
@@ -162,6 +156,19 @@ class PatientTraits:
         specialist, last = self._last_specialist[again], last[again]
         tie_to_specialist = max(_explained(last, specialist), _explained(specialist, last))
         return _OF_THE_VISIT if tie_to_specialist > 0.25 else ""
+
+
+def _rows_up_to(log: Log, first: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows up to each patient's `first` visit, by time, and the position in `first` of each row's patient.
+
+    A trait may stand on any of them: another row of that moment, or an excluded visit before it.
+    """
+    position = np.full(log.patient.max() + 2, -1)  # the last entry answers for rows with no patient
+    position[log.patient[first]] = np.arange(len(first))
+    owner = position[log.patient]
+    early = np.flatnonzero((owner >= 0) & (log.time <= log.time[first][owner]))
+    early = early[np.lexsort((log.specialist.codes[early], log.time[early]))]
+    return early, owner[early]
 
 
 def _holds_dates(ends: Column) -> bool:

@@ -5,7 +5,7 @@ import csv
 import re
 import weakref
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
@@ -69,18 +69,11 @@ class Delimited(TableSource):
             self._passed_over.append(row.number)
             return "skip"
 
-        names = [str(i) for i in range(len(self.header))]
-        reading = pa.csv.ReadOptions(
-            use_threads=False, block_size=_BLOCK, skip_rows=self.header_row, column_names=names
-        )
-        parsing = pa.csv.ParseOptions(
-            delimiter=self._separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=on_uneven
-        )
-        converting = pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.binary()))
+        options = self._options(on_uneven)
         padded = any(name.startswith(" ") for name in self.header)
         rows = size = 0
         try:
-            with closing(_blocks(self._path, self._encoding, reading, parsing, converting)) as batches:
+            with closing(_blocks(self._path, self._encoding, *options)) as batches:
                 for batch in batches:
                     row = None if self._is_checked else _swallowing_row(batch, self._separator.encode(), padded)
                     if row is not None:
@@ -97,6 +90,18 @@ class Delimited(TableSource):
             if "straddl" in str(error):  # Arrow's word for a row that is longer than a block
                 raise self._fault(self.row_number(rows), _STRAY_QUOTE) from None
             raise
+
+    def _options(self, on_uneven: Callable[[pa.csv.InvalidRow], str]) -> tuple[object, ...]:
+        """For Arrow's reader. Every cell is read as bytes, and an empty row keeps its number."""
+        names = [str(i) for i in range(len(self.header))]
+        reading = pa.csv.ReadOptions(
+            use_threads=False, block_size=_BLOCK, skip_rows=self.header_row, column_names=names
+        )
+        parsing = pa.csv.ParseOptions(
+            delimiter=self._separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=on_uneven
+        )
+        converting = pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.binary()))
+        return reading, parsing, converting
 
     def _fault(self, number: int, problem: str) -> UserError:
         return UserError(f"{self._path}, row {number}: {problem}")

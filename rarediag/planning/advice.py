@@ -112,7 +112,7 @@ def planned_options(case: Case, objective: Objective, budget: Budget) -> tuple[l
     judge: Objective | Loss = objective
     is_proven = True
     if case.spent is not None and not objective.is_mean:
-        whole, _ = Planner(case.scenario).solve(objective, budget=budget.part(0.4))
+        whole = Planner(case.scenario).solve(objective, budget=budget.part(0.4)).best
         judge, is_proven = objective.loss_at(whole.cost).after(case.spent), whole.proven
     elif objective.is_mean and not planner.orders_suffice(objective):
         judge = Loss()
@@ -130,12 +130,11 @@ def planned_options(case: Case, objective: Objective, budget: Budget) -> tuple[l
 def _plan_for_each_start(planner: Planner, ahead: Scenario, objective: Objective, budget: Budget) -> list[Plan]:
     """The best plan takes half of the time that can be spared, and is then a hint for the others."""
     spare = 1 - ahead.n * order_work(ahead) / 2 / max(budget.operations, 1)  # once each option is followed
-    best, _ = planner.solve(objective, budget=budget.part(max(spare, 0) / 2))
+    best = planner.solve(objective, budget=budget.part(max(spare, 0) / 2)).best
     plans = [best]
     for specialist in best.order[1:]:
         share = 1 / (ahead.n - len(plans))
-        plan, _ = planner.solve(objective, [specialist], budget.part(share), hints=[best.order])
-        plans.append(plan)
+        plans.append(planner.solve(objective, [specialist], budget.part(share), hints=[best.order]).best)
     return plans
 
 

@@ -7,7 +7,7 @@ from rarediag.evaluation.objective import MEAN, Objective
 from rarediag.evaluation.outcomes import Outcomes
 from rarediag.model import Policy
 from rarediag.planning.budget import Budget
-from rarediag.planning.plan import Frontier, Plan
+from rarediag.planning.plan import Frontier, Plan, Plans
 
 Hints = Iterable[Sequence[int]]  # good orders, from which a search may start
 
@@ -25,7 +25,7 @@ class BasePlanner(ABC):
     @abstractmethod
     def solve(
         self, objective: Objective = MEAN, first: Sequence[int] = (), budget: Budget | None = None, hints: Hints = ()
-    ) -> tuple[Plan, Plan]:
+    ) -> Plans:
         """The best policy and the best order whose first referrals are `first`. The policy is never the worse."""
 
     @abstractmethod

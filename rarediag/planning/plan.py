@@ -30,6 +30,13 @@ class Plan:
         return self.bound == math.inf
 
 
+class Plans(NamedTuple):
+    """The best policy, and the best of the fixed orders. They are one where no tree does better."""
+
+    best: Plan
+    order: Plan
+
+
 class Frontier(NamedTuple):
     """Policies by rising mean and falling variance. Unless `complete`, others may lie between them or beat them."""
 
@@ -37,7 +44,7 @@ class Frontier(NamedTuple):
     complete: bool
 
 
-def improved(plans: tuple[Plan, Plan], objective: Objective, found: Sequence[Plan]) -> tuple[Plan, Plan]:
+def improved(plans: Plans, objective: Objective, found: Sequence[Plan]) -> Plans:
     """The policy and the order that a planner gave, unless other searches have `found` better since."""
 
     def best(plan: Plan, others: Iterable[Plan]) -> Plan:
@@ -49,7 +56,8 @@ def improved(plans: tuple[Plan, Plan], objective: Objective, found: Sequence[Pla
         return plan
 
     policy, order = plans
-    return best(policy, found), best(order, [plan for plan in found if isinstance(plan.policy, Order)])
+    orders = [plan for plan in found if isinstance(plan.policy, Order)]
+    return Plans(best(policy, found), best(order, orders))
 
 
 def unbeaten(candidates: Iterable[Plan]) -> list[Plan]:

@@ -18,7 +18,7 @@ from rarediag.planning.budget import Budget
 from rarediag.planning.orders.heuristics import descend
 from rarediag.planning.orders.planner import SECONDS, OrderPlanner
 from rarediag.planning.orders.refining import refined
-from rarediag.planning.plan import Frontier, Plan, unbeaten
+from rarediag.planning.plan import Frontier, Plan, Plans, unbeaten
 from rarediag.planning.trees.exact import TreeSolver
 from rarediag.planning.trees.growing import grown_tree
 
@@ -46,28 +46,30 @@ class Planner(BasePlanner):
 
     def solve(
         self, objective: Objective = MEAN, first: Sequence[int] = (), budget: Budget | None = None, hints: Hints = ()
-    ) -> tuple[Plan, Plan]:
+    ) -> Plans:
         budget = budget or Budget(SECONDS)
         if objective.max_variance is not None:
             return self._within(objective, budget, hints)
         if self.orders_suffice(objective):
             order = self._best_order(objective, first, budget, hints)
-            return order, order
+            return Plans(order, order)
         order = self._best_order(objective, first, budget.part(ORDER_SHARE), hints)
         bound = 0.0
         if objective.is_mixed:  # no one loss serves it, so the tree for its α is only a guess
-            guess, _ = self.solve(Objective(objective.alpha), first, budget)
+            guess = self.solve(Objective(objective.alpha), first, budget).best
             plan = self._plan(guess.policy, objective)
         elif solution := self._trees.solve(objective, first, budget):
             bound = solution.bound
             plan = self._plan(solution.policy, objective, bound)
-            if plan.proven:  # its score is exact even if its outcomes are sampled
-                return (plan if plan.cost.exact else replace(plan, score=solution.score)), order
+            if plan.proven:
+                if not plan.cost.exact:  # the solver's score is exact even where the outcomes are sampled
+                    plan = replace(plan, score=solution.score)
+                return Plans(plan, order)
         else:
             policy = self._looking_ahead(objective.loss_at(order.cost), order.order, first, budget)
             plan = self._plan(policy, objective)
         best = plan if objective.prefers(plan.cost, order.cost) else replace(order, bound=bound)
-        return best, order
+        return Plans(best, order)
 
     def minimise(self, loss: Loss, budget: Budget) -> tuple[Policy, bool]:
         """The policy of least expected loss, and whether that is proven."""
@@ -106,7 +108,7 @@ class Planner(BasePlanner):
             plans += [self._plan(point.policy, MEAN, work=self._work / FRONTIER_TARGETS) for point in shown]
         return plans
 
-    def _within(self, objective: Objective, budget: Budget, hints: Hints) -> tuple[Plan, Plan]:
+    def _within(self, objective: Objective, budget: Budget, hints: Hints) -> Plans:
         """The lowest mean under the bound on the variance, or else the nearest to it. It takes no opening."""
 
         def best(plans: Iterable[Plan]) -> Plan:
@@ -116,9 +118,9 @@ class Planner(BasePlanner):
         order = best(frontier.points)
         if not self.scenario.branches:
             order = replace(order, bound=math.inf if frontier.complete else 0.0)
-            return order, order
+            return Plans(order, order)
         order = self._plan(order.policy, objective)
-        return best([order, *self._trade_offs(budget, [order.order])]), order
+        return Plans(best([order, *self._trade_offs(budget, [order.order])]), order)
 
     def _best_order(self, objective: Objective, first: Sequence[int], budget: Budget, hints: Hints) -> Plan:
         scenario = self.scenario

@@ -13,7 +13,7 @@ from rarediag.model.policy import Opened
 from rarediag.planning.base import BasePlanner, Hints
 from rarediag.planning.budget import Budget
 from rarediag.planning.orders.heuristics import most_needed_order, opening_with
-from rarediag.planning.plan import Frontier, Plan, unbeaten
+from rarediag.planning.plan import Frontier, Plan, Plans, unbeaten
 from rarediag.planning.planner import Planner
 
 GREEDY_PATIENTS = 3000
@@ -42,11 +42,11 @@ class SampledPlanner(BasePlanner):
 
     def solve(
         self, objective: Objective = MEAN, first: Sequence[int] = (), budget: Budget | None = None, hints: Hints = ()
-    ) -> tuple[Plan, Plan]:
+    ) -> Plans:
         own, *orders = self._plans(objective, first)
         order = min(orders, key=lambda plan: objective.rank(plan.cost))
         best = own if objective.prefers(own.cost, order.cost) else order
-        return best, order
+        return Plans(best, order)
 
     def lower_bound(self, plan: Plan, objective: Objective) -> float:
         """All that is certain is one visit."""

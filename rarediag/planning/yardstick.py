@@ -15,7 +15,7 @@ from rarediag.evaluation.outcomes import Outcomes
 from rarediag.model import Order, Policy, Scenario
 from rarediag.model.patients import quiet_path
 from rarediag.planning.budget import Budget
-from rarediag.planning.plan import Plan
+from rarediag.planning.plan import Plan, Plans
 from rarediag.planning.sampled import planner_for
 
 ORDER_SECONDS, TREE_SECONDS = 0.5, 3.0  # of counted work, to find the best policy
@@ -27,18 +27,18 @@ class Yardstick:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self.planner = planner_for(scenario)
-        self.plans: dict[Objective, tuple[Plan, Plan]] = {}  # the best policy and the best order
+        self.plans: dict[Objective, Plans] = {}
         self._outcomes: dict[Policy, Outcomes] = {}
 
     def optimum(self, objective: Objective) -> Plan:
         if objective not in self.plans:
             seconds = ORDER_SECONDS if self.planner.orders_suffice(objective) else TREE_SECONDS
             self.plans[objective] = self.planner.solve(objective, budget=Budget(seconds, clock=False))
-        return self.plans[objective][0]
+        return self.plans[objective].best
 
     def best_order(self, objective: Objective) -> Plan:
         self.optimum(objective)
-        return self.plans[objective][1]
+        return self.plans[objective].order
 
     def outcomes(self, policy: Policy) -> Outcomes:
         if policy not in self._outcomes:

@@ -21,13 +21,19 @@ class _MapNode(NamedTuple):
     branches: list["_MapNode"]
 
 
+class _Survival(NamedTuple):
+    axis: str
+    image: str  # a PNG in base 64
+    at_risk: Table
+
+
 def fit_page(fit: Fit) -> str:
     figures = []
     for measure, axis in _AXES.items():
         if curves := [curve for curve in fit.curves if curve.measure == measure]:
             marks = _marks(curves)
             image = base64.b64encode(_figure(curves, axis, marks)).decode()
-            figures.append({"axis": axis, "image": image, "at_risk": _at_risk(curves, axis, marks)})
+            figures.append(_Survival(axis, image, _at_risk(curves, axis, marks)))
     return render(
         "log_page", fit=fit, figures=figures, map=_tree(fit.pathways, []), log_tables=log_tables, log_words=log_words
     )

@@ -14,7 +14,7 @@ GAVE_UP = (
 )
 
 
-def reward_table(env: str, reward: Mapping[str, Any]) -> Table:
+def sampled_rewards_table(env: str, reward: Mapping[str, Any]) -> Table:
     labels = {"mean": "mean", "variance": "variance", "std": "std", "cvar": f"worst {100 * reward['tail']:g}%, mean"}
     labels |= {f"p{level}": f"percentile {level}" for level in PERCENTILES}
     rows = [[label, number(reward[key]), number(reward["errors"][key])] for key, label in labels.items()]

@@ -28,19 +28,7 @@ def subject(env: str, summary: Assessment | None) -> str:
 
 def comparison(summary: Assessment, label: str, others: Mapping[str, Baseline | Optimum]) -> Table:
     """The assessed policy, under `label`, then the `others`, and then the baselines."""
-    rivals = dict(others)
-    if summary.branches and summary.best_order:
-        rivals["best order" if summary.best_order.proven else "best order found"] = summary.best_order
-    rivals |= {"greedy": summary.greedy, "most needed first": summary.most_needed_first, "wandering": summary.wandering}
-    policies: dict[str, tuple[Cost, float | None]] = {label: (summary.model_cost, summary.score)}
-    policies |= {name: (rival.cost, rival.score) for name, rival in rivals.items()}
-    if summary.current_practice:
-        policies = {
-            f"{label}: held-out estimate": (summary.cost, None),
-            "current practice: Kaplan–Meier": (summary.current_practice, None),
-            **{f"in the network: {name}": policy for name, policy in policies.items()},
-        }
-
+    policies = _compared(summary, label, others)
     aim = summary.objective
     header = ["", "mean", "variance", "std", "median", "90th pct", f"worst {100 * aim.tail:g}%"]
     if aim.alpha or aim.cvar not in (None, aim.tail):  # no other column shows what was minimised
@@ -53,6 +41,25 @@ def comparison(summary: Assessment, label: str, others: Mapping[str, Baseline | 
     note = "" if is_exact else "± is the standard error of the mean."
     table = Table("Total cost until diagnosis", header, rows, note)
     return about(table, summary) if summary.verdict else table
+
+
+def _compared(
+    summary: Assessment, label: str, others: Mapping[str, Baseline | Optimum]
+) -> dict[str, tuple[Cost, float | None]]:
+    """Each row's name, with its cost and its score."""
+    rivals = dict(others)
+    if summary.branches and summary.best_order:
+        rivals["best order" if summary.best_order.proven else "best order found"] = summary.best_order
+    rivals |= {"greedy": summary.greedy, "most needed first": summary.most_needed_first, "wandering": summary.wandering}
+    policies: dict[str, tuple[Cost, float | None]] = {label: (summary.model_cost, summary.score)}
+    policies |= {name: (rival.cost, rival.score) for name, rival in rivals.items()}
+    if not summary.current_practice:
+        return policies
+    return {  # a scenario that was fitted in format 1
+        f"{label}: held-out estimate": (summary.cost, None),
+        "current practice: Kaplan–Meier": (summary.current_practice, None),
+        **{f"in the network: {name}": policy for name, policy in policies.items()},
+    }
 
 
 def against_optimum(summary: Assessment, label: str) -> Table:

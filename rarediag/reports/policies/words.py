@@ -14,6 +14,16 @@ from rarediag.reports.numbers import number, percent
 NOT_ADVICE = "This is a research model, not medical advice."
 
 
+def aim(summary: Assessment) -> str:
+    """A heading for what a policy was trained to do."""
+    objective = summary.objective
+    if objective.alpha and not objective.cvar:
+        return f"Trading the average against the spread, α = {objective.alpha:g}"
+    if objective.name == "mean":
+        return "Aiming at the shortest average"
+    return f"Aiming at the lowest {objective.name}"
+
+
 def regret(summary: Assessment) -> str:
     optimum, name, kind = summary.optimum, _objective(summary), summary.kind
     bound = summary.objective.max_variance
@@ -150,14 +160,20 @@ def costs(scenario: Scenario) -> str:
 
 
 def assumptions(scenario: Scenario) -> list[str]:
-    if not scenario.has_hazards:
-        return [
-            "Each patient has exactly one of the listed diseases, and presents with some sign.",
-            "A specialist finds all of the patient's signs in their specialty. Signs can be vague or incidental.",
-            "Patients are simulated from the diseases' annotations, and are not a clinic's.",
-            "Every patient goes where they are referred. No specialist is seen twice, and no patient drops out.",
-            "A patient whose disease never reaches the shortlist sees every specialist and stays undiagnosed.",
-        ]
+    return _of_hazards(scenario) if scenario.has_hazards else _of_real_diseases()
+
+
+def _of_real_diseases() -> list[str]:
+    return [
+        "Each patient has exactly one of the listed diseases, and presents with some sign.",
+        "A specialist finds all of the patient's signs in their specialty. Signs can be vague or incidental.",
+        "Patients are simulated from the diseases' annotations, and are not a clinic's.",
+        "Every patient goes where they are referred. No specialist is seen twice, and no patient drops out.",
+        "A patient whose disease never reaches the shortlist sees every specialist and stays undiagnosed.",
+    ]
+
+
+def _of_hazards(scenario: Scenario) -> list[str]:
     draws = {
         "per_visit": "Once the right specialists have been seen, every further visit is a fresh chance of a diagnosis.",
         "once": "Seeing the right specialists gives one chance of a diagnosis; visits to others add nothing to it.",
