@@ -38,9 +38,9 @@ if TYPE_CHECKING:
     from rarediag.api.fit import fit
     from rarediag.api.recommend import recommend
     from rarediag.api.report import Report, report
+    from rarediag.api.results.trained import Trained
     from rarediag.api.simulate import simulate
     from rarediag.api.solve import solve
-    from rarediag.api.trained import Trained
     from rarediag.api.tune import tune
 
     __version__: str

@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from rarediag import plugins
-from rarediag.errors import Stopped, UserError, one_line, silence, unknown
+from rarediag.errors import UserError, one_line, silence, unknown
 
 COMMANDS = {
     "train": "learn a policy and write its curves; -m sweeps",
@@ -48,27 +48,35 @@ def _dispatch(arguments: argparse.Namespace) -> None:
     if arguments.version:
         from importlib.metadata import version
 
-        return print(f"rarediag {version('rarediag')}")
-    if arguments.command is None:
-        return print(f"usage: {USAGE}\n", *(f"  {name:<10} {does}" for name, does in COMMANDS.items()), sep="\n")
-    if arguments.command not in COMMANDS:
+        print(f"rarediag {version('rarediag')}")
+    elif arguments.command is None:
+        print(f"usage: {USAGE}\n")
+        for name, does in COMMANDS.items():
+            print(f"  {name:<10} {does}")
+    elif arguments.command not in COMMANDS:
         raise UserError(unknown("command", arguments.command, COMMANDS))
+    else:
+        with plugins.using(arguments.config_dir):
+            _run(arguments.command, arguments)
 
-    with plugins.using(arguments.config_dir):
-        _run(arguments)
 
-
-def _run(arguments: argparse.Namespace) -> None:
+def _run(command: str, arguments: argparse.Namespace) -> None:
     from rarediag.commands import usage
     from rarediag.config import compose
 
     if arguments.help:
-        print(f"rarediag {arguments.command}: {COMMANDS[arguments.command]}\n\nusage: {USAGE}\n")
-        return print(usage.keys(arguments.command, arguments.overrides))
-    request = compose.request(arguments.command, arguments.overrides, arguments.multirun)
+        print(f"rarediag {command}: {COMMANDS[command]}\n\nusage: {USAGE}\n")
+        print(usage.keys(command, arguments.overrides))
+        return
+    request = compose.request(command, arguments.overrides, arguments.multirun)
     if arguments.cfg:
-        return print(usage.configs(request), end="")
-    import_module(f"rarediag.commands.{arguments.command}").main(request)
+        print(usage.configs(request), end="")
+    elif isinstance(request, compose.TrainRequest):
+        import_module(f"rarediag.commands.{command}").main(request)
+    else:
+        from rarediag.commands import jobs, simple
+
+        jobs.for_each_job(request, getattr(simple, command))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -82,7 +90,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (UserError, OSError, MemoryError) as error:
         print(f"rarediag: error: {one_line(error)}", file=sys.stderr)
         return 1
-    except (Stopped, KeyboardInterrupt) as stop:
+    except KeyboardInterrupt as stop:
         print(f"rarediag: {stop if stop.args else 'stopped'}", file=sys.stderr)
         return 130
     return 0

@@ -29,6 +29,12 @@ def named_folder() -> Folder | None:
     return _named.get()
 
 
+def named_path() -> Path | None:
+    """For `using`, in another process."""
+    folder = named_folder()
+    return folder.path if folder else None
+
+
 @contextmanager
 def using(config_dir: str | Path | None) -> Iterator[None]:
     """Inside, the algorithms and presets of `config_dir` are known. With None, nothing changes."""

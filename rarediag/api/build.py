@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rarediag.api.keywords import takes
-from rarediag.api.returned import Returned, Tables, save
+from rarediag.api.calling.keywords import takes
+from rarediag.api.results.returned import Returned, Tables, save
 from rarediag.config.commands import BuildSettings
 from rarediag.files import store
 from rarediag.knowledge.builder import Builder

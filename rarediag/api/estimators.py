@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from rarediag.api.inputs import scenario_of
-from rarediag.api.keywords import takes
-from rarediag.api.returned import Returned, Tables
+from rarediag.api.calling.inputs import scenario_of
+from rarediag.api.calling.keywords import takes
+from rarediag.api.results.returned import Returned, Tables
 from rarediag.cohort.recovery import parameter_errors
 from rarediag.config.commands import EstimatorsSettings
 from rarediag.files import store

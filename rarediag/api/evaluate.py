@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from rarediag.api.inputs import asked_objective, env_keys, given_policy, scenario_of
-from rarediag.api.keywords import takes
-from rarediag.api.policies import described_policy
-from rarediag.api.returned import Returned, Tables, folder_if, save
+from rarediag.api.calling.inputs import asked_objective, env_keys, given_policy, scenario_of
+from rarediag.api.calling.keywords import takes
+from rarediag.api.results.policies import described_policy
+from rarediag.api.results.returned import Returned, Tables, folder_if, save
 from rarediag.config.commands import EvaluateSettings
 from rarediag.errors import UserError
 from rarediag.evaluation.assessment import Assessment
@@ -32,7 +32,7 @@ def evaluate(config: EvaluateSettings, writes: bool = False) -> Evaluated | Any:
     specialists, `EvaluatedEpisodes`.
     """
     if config.cases:
-        from rarediag.api.evaluate_cases import evaluate_cases
+        from rarediag.api.special.evaluate_cases import evaluate_cases
 
         return evaluate_cases(config, Path(config.cases).expanduser(), writes)
     if (config.run is None) == (not config.order):
@@ -40,7 +40,7 @@ def evaluate(config: EvaluateSettings, writes: bool = False) -> Evaluated | Any:
     run = finished_run(config.run) if config.run else None
     objective = asked_objective(config, run)
     if run and Settings.read(run).kind != "pathways":
-        from rarediag.api.evaluate_episodes import evaluate_episodes
+        from rarediag.api.special.evaluate_episodes import evaluate_episodes
 
         return evaluate_episodes(config, run, objective, writes)
     return _evaluate_policy(config, run, objective, writes)
@@ -54,7 +54,8 @@ def _evaluate_policy(config: EvaluateSettings, run: Path | None, objective: Obje
 
     with folder_if(writes, config.out, "evaluate") as folder:
         yardstick = Yardstick(scenario)
-        assessment, by_disease = yardstick.assess(policy, objective, objective.tail), yardstick.by_disease(policy)
+        assessment = yardstick.assess(policy, objective, objective.tail)
+        by_disease = yardstick.by_disease(policy)
         shares = {"policy": yardstick.outcomes(policy).by_consultation}
         if run and config.stochastic:
             sampling = outcomes_of(scenario, given_policy(config, scenario, run, samples=True, objective=objective))

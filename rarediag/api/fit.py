@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from rarediag.api.fit_report import Fitted, published
-from rarediag.api.keywords import takes
-from rarediag.api.returned import save
+from rarediag.api.calling.keywords import takes
+from rarediag.api.results.fitted import Fitted, published
+from rarediag.api.results.returned import save
 from rarediag.cohort.bif import bif_text, fits_bif
 from rarediag.cohort.long import Reading, SecondFile, column_names, read_long
 from rarediag.cohort.network import Estimator
@@ -46,12 +46,14 @@ def fit(config: FitSettings) -> Fitted:
 def fitted(config: FitSettings) -> tuple[FittedScenario, Fit]:
     if config.log is None:
         raise UserError("fit needs log=, a CSV, Excel or Parquet file of visits")
-    estimator, selection = _estimator(config), Selection(_groups(config.groups), config.exclude, config.top)
+    estimator = _estimator(config)
+    selection = Selection(_groups(config.groups), config.exclude, config.top)
     question = Question(*(getattr(config, key) for key in Question._fields))
     observed = observe(_read(_log_file(config.log), config), selection, question)
     network, found = study(observed, question, estimator)
     found = log_words.with_words(found)
-    cautions, opening = [*found.cautions, log_words.model_note(found)], found.plan.opening
+    cautions = [*found.cautions, log_words.model_note(found)]
+    opening = found.plan.opening
     network.carry(Verdict(found.verdict, cautions, opening, opening or found.order[:1]))
     return network, found
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rarediag.api.inputs import agent_of, asked_objective, pathway_run, scenario_of
-from rarediag.api.keywords import takes
-from rarediag.api.recommended import Recommended
+from rarediag.api.calling.inputs import agent_of, asked_objective, pathway_run, scenario_of
+from rarediag.api.calling.keywords import takes
+from rarediag.api.results.recommended import Recommended
 from rarediag.config.commands import RecommendSettings
 from rarediag.errors import UserError
 from rarediag.evaluation.assessment import Cost
@@ -41,11 +41,12 @@ def recommend(config: RecommendSettings) -> Recommended:
     """
     run = pathway_run(config)
     takes_any = not run or Settings.read(run).learns_frontier
-    scenario, objective = scenario_of(config.env, run), asked_objective(config, run if takes_any else None)
+    scenario = scenario_of(config.env, run)
+    objective = asked_objective(config, run if takes_any else None)
     if not takes_any and objective != MEAN:
         raise UserError("alpha= and cvar= are for the planner and the frontier learners; this run keeps its objective")
     if config.patient or not scenario.has_hazards:
-        from rarediag.api.recommend_signs import recommend_by_signs
+        from rarediag.api.special.recommend_signs import recommend_by_signs
 
         return recommend_by_signs(config, scenario, run, objective)
     budget = Budget(config.seconds)
@@ -54,6 +55,7 @@ def recommend(config: RecommendSettings) -> Recommended:
     ranking = _by_agent(case, run, objective) if run else _by_planner(case, objective, budget)
 
     likeliest = [d for d in np.argsort(-chances, kind="stable") if chances[d] > 0]
+    verdict = verdict_of(scenario)
     advice = Advice(
         **ranking.source,
         seen=scenario.names(case.seen),
@@ -63,7 +65,7 @@ def recommend(config: RecommendSettings) -> Recommended:
         tail=objective.tail,
         next=[_referral(case, each, objective, ranking.opinions.get(each.order[0])) for each in ranking.options],
         diseases=[LikelyDisease(disease=scenario.diseases[d], probability=chances[d]) for d in likeliest],
-        verdict=verdict.sentence if (verdict := verdict_of(scenario)) else None,
+        verdict=verdict.sentence if verdict else None,
         notice=" ".join([*scenario.notes, words.NOT_ADVICE]),
     )
     folder = _write(config, advice, ranking) if config.out or config.figure else None
@@ -81,11 +83,13 @@ def _by_planner(case: Case, objective: Objective, budget: Budget) -> _Ranking:
 
 def _by_agent(case: Case, run: Path, objective: Objective) -> _Ranking:
     """In the agent's own order of preference, each followed by its policy."""
-    settings, (agent, own) = Settings.read(run), agent_of(run, case.scenario, objective=objective)
+    settings = Settings.read(run)
+    agent, own = agent_of(run, case.scenario, objective=objective)
     if settings.learns_frontier:
         settings = settings.but(alpha=objective.alpha, cvar=objective.cvar)
     policy = Translated(agent, own, case.ahead, case.history_in(own))
-    now, left = policy.translate(case.ahead.blank()), own.indices(case.ahead.specialists)
+    now = policy.translate(case.ahead.blank())
+    left = own.indices(case.ahead.specialists)
     options = options_under(case.ahead, policy, 2 * WORK)
     options = [options[i] for i in np.argsort(-agent.scores(now)[0, left], kind="stable")]
     # A frontier learner weighs the risk of the whole pathway, which the cost that remains does not tell.
@@ -101,7 +105,8 @@ def _by_agent(case: Case, run: Path, objective: Objective) -> _Ranking:
 
 
 def _referral(case: Case, option: Option, objective: Objective, opinion: Opinion | None) -> Referral:
-    specialist, *then = names = case.ahead.names(option.order)
+    names = case.ahead.names(option.order)
+    specialist, *then = names
     remaining = Cost.of(option.remaining, objective.tail)
     referral = Referral(specialist=specialist, chance=option.chance, remaining=remaining, then=then, agent=opinion)
     if not isinstance(case.scenario, FittedScenario):

@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rarediag.api.fit_report import holds_fit, publish_fit
-from rarediag.api.job import draw_curves
-from rarediag.api.keywords import takes
-from rarediag.api.returned import Returned, Tables
+from rarediag.api.calling.keywords import takes
+from rarediag.api.jobs.running import draw_curves
+from rarediag.api.results.fitted import holds_fit, publish_fit
+from rarediag.api.results.returned import Returned, Tables
 from rarediag.config.reporting import ReportSettings
 from rarediag.errors import UserError
 from rarediag.files import store

@@ -3,9 +3,9 @@
 from functools import partial
 from pathlib import Path
 
-from rarediag.api.inputs import given_policy, pathway_run, scenario_of
-from rarediag.api.keywords import takes
-from rarediag.api.returned import Returned, Tables, save
+from rarediag.api.calling.inputs import given_policy, pathway_run, scenario_of
+from rarediag.api.calling.keywords import takes
+from rarediag.api.results.returned import Returned, Tables, save
 from rarediag.cohort.bif import bif_text, fits_bif
 from rarediag.cohort.simulation import LOG_FILE, random_referrals, read_log, sampled_blocks, write_log
 from rarediag.config.commands import SimulateSettings

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from rarediag.api.inputs import env_keys, scenario_of
-from rarediag.api.keywords import takes
-from rarediag.api.policies import described_policy
-from rarediag.api.returned import Returned, Tables, folder_if, save
-from rarediag.api.solve_benchmark import solve_benchmark
+from rarediag.api.calling.inputs import env_keys, scenario_of
+from rarediag.api.calling.keywords import takes
+from rarediag.api.results.policies import described_policy
+from rarediag.api.results.returned import Returned, Tables, folder_if, save
+from rarediag.api.special.solve_benchmark import solve_benchmark
 from rarediag.config.commands import SolveSettings
 from rarediag.evaluation.assessment import FrontierSize, Solution
 from rarediag.evaluation.log_evidence import verdict_of
@@ -39,10 +39,12 @@ def solve(
     """
     if config.env.name in BENCHMARKS:
         return solve_benchmark(config, writes, announce)
-    objective, scenario = Objective.chosen(config.alpha, config.cvar), scenario_of(config.env)
+    objective = Objective.chosen(config.alpha, config.cvar)
+    scenario = scenario_of(config.env)
     verdict = verdict_of(scenario)
     planned = verdict.first if verdict and objective.is_mean else []
-    first, yardstick = scenario.indices(config.first or planned), Yardstick(scenario)
+    first = scenario.indices(config.first or planned)
+    yardstick = Yardstick(scenario)
     with folder_if(writes, config.out, "solve") as folder:
         plan, frontier = _search(yardstick, objective, first, config.seconds)
         solution = Solution(

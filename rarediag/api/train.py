@@ -5,16 +5,18 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rarediag.api.audience import Audience
-from rarediag.api.job import complete, on_signals
-from rarediag.api.keywords import takes
-from rarediag.api.preparing import Prepared, prepare
-from rarediag.api.trained import Trained, TrainedElsewhere, trained
+from rarediag.api.calling.audience import Audience
+from rarediag.api.calling.keywords import takes
+from rarediag.api.jobs.preparing import Prepared, prepare
+from rarediag.api.jobs.running import complete
+from rarediag.api.jobs.signals import on_signals
+from rarediag.api.results.trained import Trained, TrainedElsewhere, trained
 from rarediag.config.compose import TrainRequest, request_from
 from rarediag.config.training import TrainSettings
 from rarediag.errors import Stopped, UserError, interruption
 from rarediag.files import store
-from rarediag.runs.folder import MANIFEST, bind, is_finished
+from rarediag.runs.binding import bind
+from rarediag.runs.folder import MANIFEST, is_finished
 from rarediag.runs.growing import bind_sweep
 from rarediag.runs.integrity import check_results
 
@@ -37,7 +39,8 @@ def train(
     A list or a range sweeps a key, as in `train(algo=["ppo", "dqn"], seed=range(5))`, and `experiment` names a preset.
     A sweep returns its report.
     """
-    audience, first = audience or Audience(), request.jobs[0]
+    audience = audience or Audience()
+    first = request.jobs[0]
     if first.tensorboard and not find_spec("tensorboard"):
         raise UserError("tensorboard=true needs the tensorboard package, which the `tensorboard` extra installs")
     prepared = prepare(request.jobs, request.given)
@@ -62,12 +65,13 @@ def _single(folder: Path, prepared: Prepared, tensorboard: bool, audience: Audie
     bind(folder, job, prepared.copies(job))
     if is_finished(folder):
         check_results(folder)
-        return audience.note(f"{folder} holds this run, finished; nothing was trained or changed.")
-    stop, label = threading.Event(), job.label
+        audience.note(f"{folder} holds this run, finished; nothing was trained or changed.")
+        return
+    stop = threading.Event()
     with on_signals(stop.set), audience.progress(job.steps) as advance:
 
         def watch(steps: int) -> bool:
-            advance(steps, label)
+            advance(steps, job.label)
             return not stop.is_set()
 
         complete(folder, watch, tensorboard)
@@ -76,7 +80,7 @@ def _single(folder: Path, prepared: Prepared, tensorboard: bool, audience: Audie
 
 
 def _sweep(request: TrainRequest[TrainSettings], folder: Path, prepared: Prepared, audience: Audience) -> "Report":
-    from rarediag.api.launching import Sweep
+    from rarediag.api.jobs.launching import Sweep
     from rarediag.api.report import publish
 
     jobs = bind_sweep(folder, prepared.jobs, prepared)

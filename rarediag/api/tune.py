@@ -8,10 +8,10 @@ from typing import Any
 
 from rarediag import plugins
 from rarediag.algorithms import config_names
-from rarediag.api.audience import Audience
-from rarediag.api.keywords import takes
-from rarediag.api.preparing import prepare
-from rarediag.api.returned import Returned, Tables, beside
+from rarediag.api.calling.audience import Audience
+from rarediag.api.calling.keywords import takes
+from rarediag.api.jobs.preparing import prepare
+from rarediag.api.results.returned import Returned, Tables, beside
 from rarediag.config.tuning import TuneSettings
 from rarediag.files import store
 from rarediag.model import Scenario
@@ -37,11 +37,14 @@ def tune(config: TuneSettings, audience: Audience | None = None) -> Tuning:
 
     Called again with the same `out`, it goes on where it stopped, and more `trials` extend the search.
     """
-    audience, prepared, space = audience or Audience(), prepare([config]), space_of(config)
+    audience = audience or Audience()
+    prepared = prepare([config])
+    space = space_of(config)
     (base,) = prepared.jobs
     for sentence in prepared.omissions:
         audience.warn(sentence)
-    scenario, folder = prepared.scenario_of(base), store.folder_for(config.out, "tune")
+    scenario = prepared.scenario_of(base)
+    folder = store.folder_for(config.out, "tune")
     with store.holding(folder):
         bind_search(folder, base, space, config.repeats, prepared.copies(base))
         ledger = Ledger(folder, space, base)
@@ -53,14 +56,15 @@ def tune(config: TuneSettings, audience: Audience | None = None) -> Tuning:
         summary = confirmed(search, fresh, scenario)
         command = _write_preset(folder, with_values(base, summary.best.settings))
         store.write_record(folder / store.SUMMARY, summary.record())
-    description, tables = describe_tuning(summary, base.env_label, command), Tables(trials=ledger.columns())
+    description = describe_tuning(summary, base.env_label, command)
+    tables = Tables(trials=ledger.columns())
     return Tuning(**dict(summary), command=command, folder=folder, tables=tables, description=description)
 
 
 def _workers(base: Settings, scenario: Scenario | None, asked: int | None) -> Workers:
     from joblib import cpu_count
 
-    from rarediag.api.trial_workers import InProcess, Processes
+    from rarediag.api.jobs.trial_workers import InProcess, Processes
 
     wanted = asked or cpu_count()
     return InProcess(base, scenario) if wanted == 1 else Processes(base, scenario, wanted)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rarediag.api.audience import Advance, Audience
+from rarediag.api.calling.audience import Advance, Audience
 from rarediag.commands import terminal
 
 

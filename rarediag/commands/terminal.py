@@ -49,7 +49,7 @@ def note(text: str) -> None:
 
 def tell(description: Iterable[Block]) -> None:
     """Print a result. An empty line comes between its blocks."""
-    has_begun = False
+    gap: list[str] = []
     for block in description:
         match block:
             case Notes(lines):
@@ -58,11 +58,11 @@ def tell(description: Iterable[Block]) -> None:
                 continue
             case Table():
                 show(block)
-            case Text(lines):
-                (explain if has_begun else say)(*lines)
+            case Text(lines) if lines:
+                say(*gap, *lines)
             case Tree(title, root, _, page):
-                (explain if has_begun else say)(f"{title} ({page} unfolds the rest):", *tree.lines(root))
-        has_begun = True
+                say(*gap, f"{title} ({page} unfolds the rest):", *tree.lines(root))
+        gap = [""]
 
 
 def show(table: Table) -> None:
@@ -80,7 +80,8 @@ def show(table: Table) -> None:
         if number:
             console.print()
         console.print(drawn)
-    say(*([table.note] if table.note else []))
+    if table.note:
+        say(table.note)
 
 
 def _parts(table: Table, room: int) -> list[dict[int, int]]:
@@ -104,12 +105,6 @@ def _parts(table: Table, room: int) -> list[dict[int, int]]:
             for i in part:
                 part[i] = max(min(full[i], part[i] + min(spare(part), most)), 1)
     return parts
-
-
-def explain(*sentences: str) -> None:
-    """Sentences that follow a table."""
-    if sentences:
-        say("", *sentences)
 
 
 def show_folder(folder: object) -> None:

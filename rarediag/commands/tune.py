@@ -1,39 +1,37 @@
-"""`rarediag tune`."""
+"""`rarediag tune`: a search, or with -m several in turn."""
 
-import shlex
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from rarediag.api.audience import Advance, Audience
+from rarediag.api.calling.audience import Advance, Audience
 from rarediag.api.tune import tune
-from rarediag.commands import terminal
 from rarediag.commands.jobs import for_each_job
 from rarediag.commands.progress import Onlooker
+from rarediag.commands.simple import show
 from rarediag.config.compose import TrainRequest
 from rarediag.config.tuning import TuneSettings
-from rarediag.errors import Stopped, UserError
+from rarediag.errors import UserError, interruption
 from rarediag.files import store
 
 
 def main(request: TrainRequest[TuneSettings]) -> None:
-    out, workers = str(store.folder_for(request.jobs[0].out, "tune")), _launchers_workers(request)
+    out = str(store.folder_for(request.jobs[0].out, "tune"))
+    workers = _launchers_workers(request)
     jobs = [job.but(out=out, workers=job.workers or workers) for job in request.jobs]
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # there is no checkpoint to wait for
     try:
         for_each_job(replace(request, jobs=jobs), _tune)
     except KeyboardInterrupt:
-        raise Stopped(f"stopped; to go on, repeat the command with {shlex.quote(f'out={out}')}") from None
+        raise interruption(out) from None
     finally:
         signal.signal(signal.SIGTERM, previous)
 
 
 def _tune(config: TuneSettings) -> None:
-    result = tune(config, audience=_Onlooker())
-    terminal.tell(result.description)
-    terminal.show_folder(result.folder)
+    show(tune(config, audience=_LogOnlooker()))
 
 
 def _launchers_workers(request: TrainRequest[TuneSettings]) -> int | None:
@@ -46,9 +44,10 @@ def _launchers_workers(request: TrainRequest[TuneSettings]) -> int | None:
     return launcher.n_jobs if launcher.n_jobs > 0 else None
 
 
-class _Onlooker(Onlooker):
+class _LogOnlooker(Onlooker):
     @contextmanager
     def progress(self, total: int) -> Iterator[Advance]:
         """Only a terminal gets the bar, so that in a log a stop or an error is one line."""
-        with (Onlooker() if sys.stderr.isatty() else Audience()).progress(total) as advance:
+        audience = Onlooker() if sys.stderr.isatty() else Audience()
+        with audience.progress(total) as advance:
             yield advance

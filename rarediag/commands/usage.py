@@ -43,9 +43,8 @@ def _training(texts: dict[str, str], for_hydra: list[str]) -> Iterator[str]:
         return
     for name in overrides.choices("algo", texts["algo"], "hydra", may_sweep=True):
         yield f"\nKeys of algo={name} (written algo.gamma=0.9):\n"
-        for key, field in (
-            hyperparameters_of(describe_algorithm(str(name)), kind_of(texts.get("env"))).declared().items()
-        ):
+        hyperparameters = hyperparameters_of(describe_algorithm(str(name)), kind_of(texts.get("env")))
+        for key, field in hyperparameters.declared().items():
             if key != "name":
                 yield _line(key, field.default, range_of(field).wanted)
 

@@ -23,21 +23,21 @@ from rarediag.nested import flatten, typed, unflatten
 if TYPE_CHECKING:
     from rarediag.config.presets import Preset
 
-Job = TypeVar("Job", bound=Keys)
-Run = TypeVar("Run", bound=RunKeys)
+AnyKeys = TypeVar("AnyKeys", bound=Keys)
+AnyRunKeys = TypeVar("AnyRunKeys", bound=RunKeys)
 Grid = dict[str, list[Any]]  # the values that each key takes
 
 _ARGUMENTS = "env.kwargs"  # any key may follow
 
 
 @dataclass(frozen=True)
-class Request(Generic[Job]):
-    jobs: list[Job]
+class Request(Generic[AnyKeys]):
+    jobs: list[AnyKeys]
     is_sweep: bool
 
 
 @dataclass(frozen=True)
-class TrainRequest(Request[Run]):
+class TrainRequest(Request[AnyRunKeys]):
     preset: "Preset"
     given: frozenset[str]  # the keys that the user or a preset has set
 
@@ -52,7 +52,7 @@ def request(command: str, arguments: list[str], multirun: bool) -> Request[Any]:
     return Request(jobs, multirun)
 
 
-def request_from(keys: type[Run], keywords: dict[str, Any]) -> TrainRequest[Run]:
+def request_from(keys: type[AnyRunKeys], keywords: dict[str, Any]) -> TrainRequest[AnyRunKeys]:
     """From a program's keywords, where a list or a range of values sweeps them."""
     values = flatten(keywords)
     name = values.pop("experiment", None)
@@ -74,7 +74,9 @@ def _is_swept(key: str, value: Any) -> bool:
     return not holds_list or (bool(value) and all(isinstance(item, list) for item in value))
 
 
-def _training(keys: type[Run], given: Grid, name: str | None, for_hydra: list[str], sweeps: bool) -> TrainRequest[Run]:
+def _training(
+    keys: type[AnyRunKeys], given: Grid, name: str | None, for_hydra: list[str], sweeps: bool
+) -> TrainRequest[AnyRunKeys]:
     from rarediag.config.presets import Preset
 
     preset = Preset(name, for_hydra)
@@ -141,7 +143,7 @@ def _expanded(grids: list[Grid]) -> list[dict[str, Any]]:
     return [dict(zip(grid, choice, strict=True)) for grid in grids for choice in product(*grid.values())]
 
 
-def _settings(keys: type[Job], base: dict[str, Any], chosen: dict[str, Any]) -> Job:
+def _settings(keys: type[AnyKeys], base: dict[str, Any], chosen: dict[str, Any]) -> AnyKeys:
     """`chosen` over a preset's `base`. A ${…} is resolved, except in what is taken as typed."""
     given = base | chosen
     as_typed = {key for key in chosen if _spelling(keys, key) != "hydra"}

@@ -77,7 +77,9 @@ def _swept(key: str, text: str, values: list[Any], may_sweep: bool) -> list[Any]
 
 def _as_typed(text: str) -> str | None:
     is_quoted = len(text) > 1 and text[0] == text[-1] in "'\""  # as Hydra would need for spaces
-    return text[1:-1] if is_quoted else None if text == "null" else text
+    if is_quoted:
+        return text[1:-1]
+    return None if text == "null" else text
 
 
 def _names(key: str, text: str) -> list[str]:

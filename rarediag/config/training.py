@@ -19,7 +19,9 @@ _STEPS = "consultations to learn from; by default 128,000 for a network, and up 
 
 def kind_of(env: Any) -> str:
     """The kind of environment, by which a default written {pathways: …, gym: …, elsewhere: …} differs."""
-    return "gym" if env == "gym" else "benchmark" if env in BENCHMARK_NAMES else "pathways"
+    if env == "gym":
+        return "gym"
+    return "benchmark" if env in BENCHMARK_NAMES else "pathways"
 
 
 class TrainingEnv(Keys):

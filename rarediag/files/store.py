@@ -21,6 +21,7 @@ from rarediag.files.versions import FORMAT, format_of, migrated
 
 SUMMARY = "summary.json"
 CONFIG = "config.yaml"
+PAGE = "report.html"
 
 
 def folder_for(out: str | None, command: str) -> Path:

@@ -47,7 +47,8 @@ class Comparison:
 
     @cached_property
     def improvements(self) -> list[Improvement]:
-        first, *others = ranking = self.ranking
+        ranking = self.ranking
+        first, *others = ranking
         pairs = combinations(ranking, 2) if len(ranking) <= MOST_PAIRED else ((first, other) for other in others)
         return [found for one, other in pairs if (found := self.improvement(one, other))]
 
@@ -60,10 +61,10 @@ class Comparison:
     @cached_property
     def thresholds(self) -> np.ndarray:
         """The regrets at which some profile rises, and 0; if they are many, evenly chosen ones of them."""
-        regrets = np.unique(
-            np.concatenate([[0], *(s for each in self.means for s in self._strata(each, self.scenarios))])
-        )
-        return regrets[np.unique(np.linspace(0, len(regrets) - 1, MOST_THRESHOLDS).round().astype(int))]
+        strata = [stratum for label in self.means for stratum in self._strata(label, self.scenarios)]
+        regrets = np.unique(np.concatenate([[0], *strata]))
+        places = np.linspace(0, len(regrets) - 1, MOST_THRESHOLDS).round().astype(int)
+        return regrets[np.unique(places)]
 
     @cached_property
     def profiles(self) -> dict[str, np.ndarray]:

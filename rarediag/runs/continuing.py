@@ -16,10 +16,11 @@ def refuse_inherited_code(job: Settings, given: Collection[str]) -> None:
     """A stored run may name modules, and only those that the user has named again are imported."""
     if job.init is None or job.kind != "gym":
         return
-    recipe = job.recipe
-    unnamed = replace(
-        recipe, id="" if "env.id" in given else recipe.id, wrappers=() if "env.wrappers" in given else recipe.wrappers
-    )
+    unnamed = job.recipe
+    if "env.id" in given:
+        unnamed = replace(unnamed, id="")
+    if "env.wrappers" in given:
+        unnamed = replace(unnamed, wrappers=())
     if names := unnamed.foreign_code:
         raise UserError(
             f"init: {job.init} names code to run ({', '.join(names)}); if you trust it, repeat its env.id= and"
@@ -31,11 +32,13 @@ def start_file(init: str, task: Task, scenario: Scenario | None) -> bytes:
     """The weights of the run at `init`, once they are known to fit, and the steps that made them."""
     folder = finished_run(init)
     earlier, summary = Settings.read(folder), read_summary(folder)
-    if earlier.kind != task.settings.kind or (scenario and _names(scenario) != _names(load_scenario(folder))):
-        what = "other specialists or signs" if earlier.kind == task.settings.kind else "another kind of environment"
-        raise UserError(f"init: {init} learned on {earlier.env_label}, which has {what} than {task.settings.env_label}")
+    learned_on, env = f"init: {init} learned on {earlier.env_label}", task.settings.env_label
+    if earlier.kind != task.settings.kind:
+        raise UserError(f"{learned_on}, which is another kind of environment than {env}")
+    if scenario and _names(scenario) != _names(load_scenario(folder)):
+        raise UserError(f"{learned_on}, which has other specialists or signs than {env}")
     weights = read_policy(folder)["weights"]
-    if not _fit(weights, task, earlier):
+    if not _fit(weights, task):
         raise UserError(
             f"init: the {earlier.algo.name} policy of {init} does not fit this {task.algorithm.name};"
             " keep its algorithm, its environment and the sizes of its network"
@@ -48,7 +51,7 @@ def _names(scenario: Scenario) -> tuple[list[str], list[str]]:
     return list(scenario.specialists), list(scenario.signs.names)
 
 
-def _fit(weights: dict[str, Any], task: Task, earlier: Settings) -> bool:
+def _fit(weights: dict[str, Any], task: Task) -> bool:
     with task.apart():
         agent = task.new_agent()
     try:

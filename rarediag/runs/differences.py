@@ -49,7 +49,9 @@ def _is_planned(uses: Sequence[_Use]) -> bool:
     for origin, algo, value in uses:
         values[origin].add(value)
         pairs[origin].add((algo, value))
-    return len(set(map(frozenset, values.values()))) == 1 or set().union(*pairs.values()) in pairs.values()
+    all_agree = len({frozenset(own) for own in values.values()}) == 1
+    every_pair = set().union(*pairs.values())
+    return all_agree or every_pair in pairs.values()
 
 
 def _origins(uses: Iterable[_Use]) -> dict[str, list[str]]:

@@ -1,8 +1,6 @@
-"""A run's folder, and the settings that it is bound to."""
+"""A run's folder: the names of its files, and its settings."""
 
 import json
-from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -13,8 +11,7 @@ from rarediag.config.training import TrainingKeys
 from rarediag.errors import DamagedFile, UserError
 from rarediag.evaluation.objective import Objective
 from rarediag.files import store
-from rarediag.model.files import SCENARIO_FILES, damaged_copy, load_scenario, stored_form
-from rarediag.nested import as_arguments, flatten, typed
+from rarediag.nested import as_arguments, flatten
 
 if TYPE_CHECKING:
     from rarediag.envs.making import Recipe
@@ -29,8 +26,6 @@ VERSIONS = "versions.json"
 MANIFEST = "sweep.json"  # marks the folder of a sweep
 WINDOW = "evaluation.window"
 _PLUGIN = "plugin"
-
-Copies = dict[str, bytes]  # of what a run starts from, by their names in its folder
 
 
 class Settings(TrainingKeys):
@@ -55,10 +50,11 @@ class Settings(TrainingKeys):
         """Keys that have been added since it was stored take their defaults, and those removed are passed over."""
         try:
             given = flatten({key: value for key, value in record.items() if key not in ("files", _PLUGIN)})
-            name, _ = str(given["algo"]), given["evaluation.stochastic"]  # a cut file of format 1 lacks this last line
-            algorithm = _stored_algorithm(name, json.dumps(record.get(_PLUGIN)))
+            algorithm = _stored_algorithm(str(given["algo"]), json.dumps(record.get(_PLUGIN)))
         except (KeyError, AttributeError, TypeError):
             raise DamagedFile(path) from None
+        if "evaluation.stochastic" not in given:  # the last line of format 1, which has no checksum to show a cut
+            raise DamagedFile(path)
         known = {f"algo.{key}" for key in algorithm.settings}
         kept = {key: value for key, value in given.items() if key in known or not key.startswith("algo.")}
         try:
@@ -136,90 +132,3 @@ def _stored_algorithm(name: str, description: str) -> Algorithm:
 def is_finished(folder: Path) -> bool:
     """The summary is written last."""
     return (folder / store.SUMMARY).exists()
-
-
-def bind(folder: Path, settings: Settings, copies: Copies) -> None:
-    """Make `folder` the home of this run, unless it is already. One that holds anything else is refused."""
-    if (folder / store.CONFIG).exists():
-        stored = Settings.read(folder)
-        if stored != settings:
-            settings = spelled_like(stored, settings, shared_copies(copies, copies_in(folder, stored)))
-            refuse_changes(folder, [stored.flat()], [settings.flat()])
-        require_copies(folder, settings, copies)
-        return
-    store.require_empty(folder)
-    files = {name: store.checksum(content) for name, content in copies.items()}
-    store.write_record(folder / store.CONFIG, settings.record() | {"files": files})
-    for name, content in copies.items():
-        store.write(folder / name, content)
-
-
-def copies_in(folder: Path, settings: Settings) -> Copies:
-    """What the run started from, as it would be written today. A lost or damaged copy is left out."""
-    copies: Copies = {}
-    if settings.kind == "pathways":
-        with suppress(UserError):
-            copies.update([stored_form(load_scenario(folder))])
-    if (folder / START).exists():
-        copies[START] = (folder / START).read_bytes()
-    return copies
-
-
-def shared_copies(copies: Copies, others: Copies) -> list[str]:
-    return [name for name, content in copies.items() if others.get(name) == content]
-
-
-def spelled_like(stored: Settings, job: Settings, shared: Iterable[str]) -> Settings:
-    """`job`, with the stored run's paths for the copies that they share: `./c.yaml` is no other file than `c.yaml`."""
-    for name in shared:
-        job = job.but(init=stored.init) if name == START else job.but(env=stored.env)
-    return job
-
-
-def require_copies(folder: Path, settings: Settings, copies: Copies) -> None:
-    """That the run in `folder` started from these."""
-    for name, content in copies.items():
-        if not _holds(folder, name, content):
-            source = f"init: {settings.init}" if name == START else f"env: {settings.env.name}"
-            raise UserError(
-                f"{source} has changed since {folder} was started; give another out= "
-                "(if it has not, the copy there is damaged: delete that)"
-            )
-
-
-def _holds(folder: Path, name: str, content: bytes) -> bool:
-    """Whether this is the run's own file. If the folder lacks its copy, it gets one."""
-    copies = [folder / kind for kind in ([START] if name == START else SCENARIO_FILES) if (folder / kind).exists()]
-    if not copies:
-        listed = store.read_record(folder / store.CONFIG).get("files")
-        if listed and listed.get(name) != store.checksum(content):
-            return False
-        store.write(folder / name, content)
-        return True
-    if copies[0].read_bytes() == content:
-        return True
-    if name == START:
-        return False
-    try:
-        return stored_form(load_scenario(folder))[1] == content  # an earlier release may have written it otherwise
-    except UserError:
-        raise damaged_copy(copies[0]) from None
-
-
-def refuse_changes(folder: Path, before: Iterable[dict[str, Any]], now: Iterable[dict[str, Any]]) -> None:
-    """Name the first key whose values differ between two lists of flat settings."""
-    old, new = values_by_key(before), values_by_key(now)
-    for key in old | new:
-        if key == WINDOW and new[key] == ["null"]:  # format 1 stored its default as a number
-            continue
-        if set(old.get(key, [])) != set(new.get(key, [])):
-            was, given = (",".join(values.get(key, ["unset"])) for values in (old, new))
-            raise UserError(f"{folder} was started with {key}={was}, not {given}; repeat that or give another out=")
-
-
-def values_by_key(jobs: Iterable[dict[str, Any]]) -> dict[str, list[str]]:
-    values: dict[str, dict[str, None]] = {}
-    for job in jobs:
-        for key, value in job.items():
-            values.setdefault(key, {})[typed(value)] = None
-    return {key: list(texts) for key, texts in values.items()}

@@ -7,19 +7,8 @@ from typing import Any, Protocol
 
 from rarediag.errors import DamagedFile, UserError
 from rarediag.files import store
-from rarediag.runs.folder import (
-    MANIFEST,
-    START,
-    Copies,
-    Settings,
-    bind,
-    copies_in,
-    is_finished,
-    refuse_changes,
-    require_copies,
-    shared_copies,
-    spelled_like,
-)
+from rarediag.runs.binding import Copies, bind, copies_in, refuse_changes, require_copies, shared_copies, spelled_like
+from rarediag.runs.folder import MANIFEST, START, Settings, is_finished
 from rarediag.runs.integrity import check_results
 from rarediag.runs.sweep import FOLLOWING_KEYS, named_jobs, read_jobs, varying_keys
 
@@ -77,7 +66,7 @@ def _stored_jobs(folder: Path) -> tuple[Jobs, bool]:
             if paths := sorted(folder.glob(f"*/{store.CONFIG}")):
                 return {path.parent.name: Settings.read(path.parent) for path in paths}, False
     if (folder / store.CONFIG).exists():
-        raise UserError(f"{folder} holds no sweep; give another out=, and `report` merges the two")
+        raise UserError(f"{folder} already holds results, and is no sweep; give another out=")
     store.require_empty(folder)
     return {}, False
 
@@ -135,7 +124,7 @@ def _refuse_changes(
             nearest, free = neighbour, ("algo.", "steps")
         else:
             nearest, free = neighbour, ("algo.",)
-        refuse_changes(folder, [_fixed(nearest, growing, free)], [_fixed(job, growing, free)])
+        refuse_changes(folder, _fixed(nearest, growing, free), _fixed(job, growing, free))
 
 
 def _fixed(job: Settings, growing: set[str], free: tuple[str, ...]) -> dict[str, Any]:

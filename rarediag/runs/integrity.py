@@ -77,7 +77,8 @@ def _read_points(path: Path, width: int, settings: Settings, summary: dict[str, 
 
 
 def read_policy(folder: Path) -> dict[str, Any]:
-    path, summary = folder / POLICY, read_summary(folder) if is_finished(folder) else {}
+    path = folder / POLICY
+    summary = read_summary(folder) if is_finished(folder) else {}
     with _made_by_training(folder):
         if not path.exists() or not store.is_intact(path, summary):
             raise DamagedFile(path)

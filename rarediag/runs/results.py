@@ -58,10 +58,9 @@ class Results:
 def read_results(*sources: Path) -> Results:
     """A damaged file is an error, not a missing job, so that no report is replaced by a poorer one."""
     jobs = find_jobs(sources)
-    finished: list[Job] = []
-    unfinished: list[Job] = []
-    for job in jobs:
-        (finished if is_finished(job.folder) else unfinished).append(job)
+    ended = {job.folder for job in jobs if is_finished(job.folder)}
+    finished = [job for job in jobs if job.folder in ended]
+    unfinished = [job for job in jobs if job.folder not in ended]
     runs = [Run.read(job.name, job.folder, job.settings) for job in finished]
     scenarios = scenario_names(finished)
     studies, repeats = _pooled(runs, scenarios, _labels(finished, scenarios, unfinished))

@@ -1,5 +1,6 @@
 """The runs on one scenario, grouped by setting, with the statistics that a report shows."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
@@ -113,7 +114,7 @@ class Group:
         """Neighbouring points are averaged if they are many, and all known. The last one stays as it is."""
         regrets = np.array([run.progress.regret for run in self.runs])
         last = len(self.steps) - 1
-        stride = -(-len(self.steps) // REGRET_POINTS) if np.isfinite(regrets).all() else 1
+        stride = math.ceil(len(self.steps) / REGRET_POINTS) if np.isfinite(regrets).all() else 1
         starts = np.append(np.arange(0, last, stride), last)
 
         def averaged(values: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ from rarediag.tuning.trials import Trial, score_sign
 Verdict = Literal["better", "worse", "no difference shown"]
 
 
-class Optimum(Result):
+class BestScore(Result):
     """The planner's."""
 
     score: float
@@ -66,7 +66,7 @@ class Confirmation(Result):
     seeds: list[int]  # the fresh ones
     best: Side
     default: Side
-    optimum: Optimum | None
+    optimum: BestScore | None
     gain: Gain | None
     verdict: Verdict
 
@@ -97,7 +97,7 @@ class Scale(NamedTuple):
     """How the trials' costs are shown: as they are on a scenario, and elsewhere as rewards."""
 
     sign: int
-    optimum: Optimum | None = None
+    optimum: BestScore | None = None
     regret: Callable[[float], float | None] = lambda cost: None
 
     @classmethod
@@ -105,11 +105,11 @@ class Scale(NamedTuple):
         sign = score_sign(base)
         if scenario:
             plan = Yardstick(scenario).optimum(base.objective)
-            return cls(sign, Optimum(score=plan.score, proven=plan.proven), lambda cost: regret(cost, plan.score))
+            return cls(sign, BestScore(score=plan.score, proven=plan.proven), lambda cost: regret(cost, plan.score))
         if base.kind == "gym" or not base.objective.is_mean:
             return cls(sign)
         task = make_task(base, None)
-        return cls(sign, Optimum(score=-task.best_score, proven=True), task.regret)
+        return cls(sign, BestScore(score=-task.best_score, proven=True), task.regret)
 
     def side(self, trials: Sequence[Trial]) -> Side:
         runs = [run for trial in trials for run in trial.runs]

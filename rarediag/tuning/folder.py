@@ -8,7 +8,8 @@ from pydantic import ValidationError
 
 from rarediag.errors import DamagedFile, UserError
 from rarediag.files import store
-from rarediag.runs.folder import Copies, Settings, refuse_changes
+from rarediag.runs.binding import Copies, refuse_changes
+from rarediag.runs.folder import Settings
 from rarediag.tuning.space import Space
 from rarediag.tuning.trials import Trial, score_sign
 
@@ -26,8 +27,12 @@ def bind_search(folder: Path, base: Settings, space: Space, repeats: int, copies
         raise DamagedFile(path, "repeat the tune command with another out=") from None
     if "search" not in stored:
         store.require_empty(folder)
-        return store.write_record(path, {"train": base.record(), "search": search, "scenario": scenario})
-    refuse_changes(folder, [Settings.stored(stored["train"], path).flat() | stored["search"]], [base.flat() | search])
+        store.write_record(path, {"train": base.record(), "search": search, "scenario": scenario})
+        return
+    before = Settings.stored(stored["train"], path)
+    if scenario and scenario == stored["scenario"]:  # perhaps by another path
+        base = base.but(env=before.env)
+    refuse_changes(folder, before.flat() | stored["search"], base.flat() | search)
     if stored["scenario"] != scenario:
         raise UserError(f"env: {base.env.name} has changed since {folder} was started; give another out=")
 

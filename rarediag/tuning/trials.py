@@ -27,7 +27,7 @@ FINAL_EPISODES = 100  # at least, for a final policy that has no exact score
 _AREA_WEIGHT = 1e-6  # so small that it only breaks ties
 
 
-class Run(Result):
+class SeedScore(Result):
     """One seed, trained to the end."""
 
     score: float  # of the final policy
@@ -39,7 +39,7 @@ class Run(Result):
 class Trial(Result):
     values: Values
     state: Literal["complete", "pruned", "failed"]
-    runs: list[Run]
+    runs: list[SeedScore]
     checks: list[float]  # its best score by the middle of the first run, then its mean score after each run
     error: str | None = None
 
@@ -68,7 +68,7 @@ class Attempt(NamedTuple):
 
 def run_trial(base: Settings, scenario: Scenario | None, attempt: Attempt) -> Trial:
     """It never raises: values that are invalid together, or that diverge, make a failed trial."""
-    runs: list[Run] = []
+    runs: list[SeedScore] = []
     checks = _Checks(attempt.bars)
     try:
         settings = with_values(base, attempt.values)
@@ -125,7 +125,7 @@ class _Training:
         else:  # a benchmark's exact score is its mean
             self._curves_fit = objective.is_mean
 
-    def finish(self) -> Run:
+    def finish(self) -> SeedScore:
         with np.errstate(all="ignore"):  # measuring reports a divergence
             self._agent.learn_until(self._settings.steps, self)
             while len(self._scores) < len(self._curves.steps):
@@ -133,9 +133,11 @@ class _Training:
             area = float(np.mean(self._scores))
             if self._is_exact():
                 reached = self._curves.reached(self._scores[-1])
-                return Run(score=self._scores[-1], exact=True, area=area, settled=reached["step"] if reached else None)
+                return SeedScore(
+                    score=self._scores[-1], exact=True, area=area, settled=reached["step"] if reached else None
+                )
             score, exact = self._final_score()
-        return Run(score=score, exact=exact, area=area, settled=None)
+        return SeedScore(score=score, exact=exact, area=area, settled=None)
 
     @property
     def due(self) -> float:

@@ -10,9 +10,9 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from rarediag import UserError
-from rarediag.api.keywords import takes
-from rarediag.api.returned import Returned, Tables
-from rarediag.api.threads import one_thread
+from rarediag.api.calling.keywords import takes
+from rarediag.api.calling.threads import one_thread
+from rarediag.api.results.returned import Returned, Tables
 from rarediag.commands import terminal
 from rarediag.config import EstimatorsSettings, FitSettings
 from rarediag.evaluation.outline import Branch

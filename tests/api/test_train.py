@@ -76,7 +76,7 @@ def test_the_callers_generators_are_left_as_they_were(rarediag):
 @pytest.mark.parametrize("step", ["learn", "conclude"])
 @pytest.mark.parametrize("seed", [0, [0, 1]])
 def test_ctrl_c_reaches_the_caller(rarediag, monkeypatch, step, seed):
-    original = getattr(Training, step)
+    original, handler = getattr(Training, step), signal.getsignal(signal.SIGINT)
 
     def interrupted(*arguments):
         signal.raise_signal(signal.SIGINT)
@@ -85,4 +85,4 @@ def test_ctrl_c_reaches_the_caller(rarediag, monkeypatch, step, seed):
     monkeypatch.setattr(Training, step, interrupted)
     with pytest.raises(KeyboardInterrupt, match="repeat the command with out=s"):
         api.train(algo="sarsa", seed=seed, **SERIAL, out="s")
-    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is handler

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from rarediag.agents import make_agent
-from rarediag.api import job
+from rarediag.api.jobs import running
 from rarediag.envs.making import Recipe
 from rarediag.envs.replayable_vector import ReplayableVector
 from rarediag.errors import Stopped
@@ -66,8 +66,8 @@ def test_a_run_resumes_exactly(rarediag, monkeypatch, line):
     )
     monkeypatch.setattr(training, "WATCH_SECONDS", 0)
     with pytest.raises(Stopped):
-        job.complete(broken, lambda steps: steps < 400, tensorboard=False)
-    job.complete(broken, lambda _: True, tensorboard=False)
+        running.complete(broken, lambda steps: steps < 400, tensorboard=False)
+    running.complete(broken, lambda _: True, tensorboard=False)
     for name in "curves.csv", "policy.safetensors":
         assert (broken / name).read_bytes() == Path("whole", name).read_bytes()
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from rarediag.api import launching
+from rarediag.api.jobs import launching
 from rarediag.runs.sweep import Launch
 
 SERIAL = "train -m hydra/launcher=basic env=doctors5 steps=2048 evaluation.points=8"

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from rarediag.api import job
+from rarediag.api.jobs import running
 from rarediag.cli import main
 from rarediag.reports import drawing
 
@@ -29,7 +29,7 @@ def stock(tmp_path_factory):
     }
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(drawing.Canvas, "finish", lambda sheet: None)
-        patch.setattr(job, "draw_curves", lambda *_: None)
+        patch.setattr(running, "draw_curves", lambda *_: None)
         patch.chdir(root)
         for name, line in lines.items():
             Path("clinic.yaml").write_text(CLINIC % (0.3 if name == "edited" else 0.6))

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from rarediag.api import job
-from rarediag.api.preparing import prepare
+from rarediag.api.jobs import running
+from rarediag.api.jobs.preparing import prepare
 from rarediag.config.compose import request
 from rarediag.errors import Stopped
 from rarediag.files.arrays import read_arrays, write_arrays
@@ -59,7 +59,7 @@ def test_a_resumed_run_counts_its_earlier_seconds(rarediag, summary):
     rarediag(line := "train env=doctors5 algo=sarsa steps=2000 evaluation.points=2 out=run")
     Path("run/summary.json").unlink()
     with pytest.raises(Stopped):
-        job.complete(Path("run"), lambda steps: False, tensorboard=False)
+        running.complete(Path("run"), lambda steps: False, tensorboard=False)
     checkpoint = Path("run/checkpoint.safetensors")
     write_arrays(checkpoint, read_arrays(checkpoint) | {"seconds": 9000.0})
     rarediag(line)

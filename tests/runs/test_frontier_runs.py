@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from rarediag.agents.frontier.agent import FrontierLearner
-from rarediag.api import job
+from rarediag.api.jobs import running
 from rarediag.errors import Stopped, UserError
 from rarediag.runs import training
 from rarediag.runs.loading import load_agent
@@ -85,8 +85,8 @@ def test_runs_that_share_a_training_resume_together(rarediag, summary, monkeypat
         shutil.copytree(f"whole_{name}", name, ignore=shutil.ignore_patterns("*.json", "*.csv", "*.safetensors"))
     monkeypatch.setattr(training, "WATCH_SECONDS", 0)
     with pytest.raises(Stopped):
-        job.complete(Path("a"), lambda steps: steps < 12_000, False, [] if joins_late else [Path("b")])
-    job.complete(Path("a"), lambda _: True, False, [Path("b")])
+        running.complete(Path("a"), lambda steps: steps < 12_000, False, [] if joins_late else [Path("b")])
+    running.complete(Path("a"), lambda _: True, False, [Path("b")])
     assert (summary("b")["resumed_from_step"] == 0) == joins_late
     assert results("a") + results("b") == results("whole_a") + results("whole_b")
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rarediag.algorithms import algorithm_names, describe_algorithm
-from rarediag.api import job
+from rarediag.api.jobs import running
 from rarediag.errors import Stopped, UserError
 from rarediag.files.arrays import read_arrays, write_arrays
 from rarediag.model.patients import quiet_path
@@ -27,8 +27,8 @@ def test_a_run_stopped_again_and_again_equals_an_unbroken_one(algo, rarediag, su
     monkeypatch.setattr(training, "WATCH_SECONDS", 0)
     for stop_at in 0, 700, 2500:
         with pytest.raises(Stopped):
-            job.complete(broken, lambda steps, stop_at=stop_at: steps < stop_at, tensorboard=False)
-    job.complete(broken, lambda _: True, tensorboard=False)
+            running.complete(broken, lambda steps, stop_at=stop_at: steps < stop_at, tensorboard=False)
+    running.complete(broken, lambda _: True, tensorboard=False)
     assert results(broken) == results(tmp_path / "whole")
     assert summary(broken)["resumed_from_step"] >= 2500
     for key in "steps", "updates", "training_return":

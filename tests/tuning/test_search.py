@@ -4,21 +4,21 @@ import random
 import pytest
 from scipy import stats
 
-from rarediag.api.audience import Audience
-from rarediag.api.preparing import prepare
+from rarediag.api.calling.audience import Audience
+from rarediag.api.jobs.preparing import prepare
 from rarediag.config.tuning import MOST_SEEDS, TuneSettings
 from rarediag.tuning.confirmation import Scale, gain_of, verdict_of
 from rarediag.tuning.folder import Ledger
 from rarediag.tuning.proposals import Proposer
 from rarediag.tuning.search import Search, seeds_of
 from rarediag.tuning.space import Between, space_of
-from rarediag.tuning.trials import Attempt, Run, Trial, run_trial
+from rarediag.tuning.trials import Attempt, SeedScore, Trial, run_trial
 
 
 def trial(score, area=9.0, values=None, checks=()):
     if score is None:
         return Attempt(values or {}, []).failed("diverged")
-    runs = [Run(score=score, exact=True, area=area, settled=None)]
+    runs = [SeedScore(score=score, exact=True, area=area, settled=None)]
     return Trial(values=values or {}, state="complete", runs=runs, checks=list(checks))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from rarediag.evaluation.log_evidence import verdict_of
+from rarediag.files import store
 from rarediag.reports.blocks import Block, Table, Text
 from rarediag.reports.drawing import Paper
 from rarediag.reports.policies import words
@@ -16,7 +17,6 @@ from rarediag.reports.templating import render
 from rarediag.runs.results import Results
 from rarediag.runs.study import Study
 
-PAGE = "report.html"
 LATEX = "results.tex"
 
 
@@ -59,7 +59,7 @@ def report_files(results: Results, picked: Sequence[str], paper: Paper | None) -
     if results.studies:
         cautions = [f"The runs differ in {line}" for line in results_words.differences(results)]
         files[LATEX] = latex_tables((part.table for part in sections + comparisons), cautions)
-    files[PAGE] = render("page", sections=sections, comparisons=comparisons, results=results, say=results_words)
+    files[store.PAGE] = render("page", sections=sections, comparisons=comparisons, results=results, say=results_words)
     return files
 
 

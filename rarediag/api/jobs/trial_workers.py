@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from joblib.externals.loky import ProcessPoolExecutor
 
 from rarediag import plugins
-from rarediag.api.job import _tie_to, deaf_workers
+from rarediag.api.jobs.signals import deaf_workers, tie_to
 from rarediag.files import store
 from rarediag.model import Scenario
 from rarediag.runs.folder import Settings
@@ -54,8 +54,7 @@ class Processes:
 
     def __init__(self, base: Settings, scenario: Scenario | None, count: int) -> None:
         self.count = count
-        folder = plugins.named_folder()
-        self._subject = base.record(), scenario, folder.path if folder else None
+        self._subject = base.record(), scenario, plugins.named_path()
         self._pools: list[ProcessPoolExecutor] = []
         self._jobs: dict[Future[Trial], _Job] = {}
 
@@ -107,7 +106,7 @@ _worker: dict[str, Any] = {}  # in a worker, what all its trials share
 
 def _set_up(parent: int, record: dict[str, Any], scenario: Scenario | None, config_dir: Path | None) -> None:
     """The settings come as their record, since the class of an algorithm's hyperparameters cannot be pickled."""
-    _tie_to(parent)
+    tie_to(parent)
     _worker.update(base=Settings.stored(record, Path(store.CONFIG)), scenario=scenario, config_dir=config_dir)
 
 

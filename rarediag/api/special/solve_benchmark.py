@@ -4,19 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rarediag.api.returned import Returned, folder_if
+from rarediag.api.results.returned import Returned, folder_if
 from rarediag.config.commands import SolveSettings
 from rarediag.errors import UserError
 from rarediag.files import store
 from rarediag.model.benchmarks import BENCHMARKS
 from rarediag.planning.dynamic_programming import DISCOUNT, policy_iteration, score_moments, value_iteration
 from rarediag.reports.blocks import Block, Table
-from rarediag.result import Result
-
-
-class ExactReward(Result):
-    mean: float
-    variance: float
+from rarediag.runs.finished import Moments
 
 
 class SolvedBenchmark(Returned):
@@ -24,7 +19,7 @@ class SolvedBenchmark(Returned):
 
     actions: list[int]  # by state
     values: list[float]
-    reward: ExactReward  # of an episode
+    reward: Moments  # of an episode
     proven: bool = True
 
 
@@ -32,16 +27,18 @@ def solve_benchmark(config: SolveSettings, writes: bool, announce: Callable[[lis
     if config.alpha or config.cvar or config.first:
         raise UserError("alpha=, cvar= and first= are for scenarios of specialists")
     mdp = BENCHMARKS[config.env.name]()
-    (actions, values), iterated = policy_iteration(mdp), value_iteration(mdp).max(axis=1)
+    actions, values = policy_iteration(mdp)
+    iterated = value_iteration(mdp).max(axis=1)
     mean, variance = score_moments(mdp, np.eye(mdp.legal.shape[1])[actions])
     rows = [
         [str(state), str(actions[state]), f"{values[state]:,.4f}", f"{iterated[state]:,.4f}"]
         for state in range(len(values))
     ]
-    header, note = ["state", "action", "policy iteration", "value iteration"], f"It scores {mean:,.3f} an episode."
+    header = ["state", "action", "policy iteration", "value iteration"]
+    note = f"It scores {mean:,.3f} an episode."
     description: list[Block] = [Table(f"The optimal policy and its values at γ = {DISCOUNT}", header, rows, note)]
     with folder_if(writes, config.out, "solve") as folder:
-        reward = ExactReward(mean=mean, variance=variance)
+        reward = Moments(mean=mean, variance=variance)
         solved = SolvedBenchmark(
             actions=actions.tolist(), values=values.tolist(), reward=reward, folder=folder, description=description
         )

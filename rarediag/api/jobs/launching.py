@@ -15,13 +15,14 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import read_write
 
-from rarediag.api.audience import Audience
-from rarediag.api.job import SweepTask, deaf_workers, on_signals
+from rarediag.api.calling.audience import Audience
+from rarediag.api.jobs.running import SweepTask
+from rarediag.api.jobs.signals import deaf_workers, on_signals
 from rarediag.config.compose import TrainRequest
 from rarediag.config.training import TrainSettings
 from rarediag.errors import Stopped, UserError
 from rarediag.files import store
-from rarediag.plugins import named_folder
+from rarediag.plugins import named_path
 from rarediag.runs.folder import Settings, is_finished
 from rarediag.runs.sweep import ERROR, Launch, companions_of, error_of
 
@@ -43,10 +44,15 @@ class _Queue(list[list[str]]):
 
 
 class Sweep:
+    """One command's attempt at `jobs`, whose folders are bound already."""
+
     def __init__(
         self, request: TrainRequest[TrainSettings], folder: Path, jobs: dict[str, Settings], audience: Audience
     ) -> None:
-        self._request, self._folder, self._jobs, self._audience = request, folder, jobs, audience
+        self._request = request
+        self._folder = folder
+        self._jobs = jobs
+        self._audience = audience
         self._launcher_name = request.preset.master.hydra.launcher._target_.rpartition(".")[2]
         self._is_local = self._launcher_name in ("BasicLauncher", "JoblibLauncher")
         self._settled = {name for name in jobs if is_finished(folder / name)}
@@ -89,7 +95,8 @@ class Sweep:
         """A worker that dies takes its pool with it, so the jobs that were running get a pool each."""
         while names and self._launch.is_open:
             try:
-                return self._submit(names)
+                self._submit(names)
+                return
             except BrokenExecutor:
                 names = self._pending(names)
                 suspects = [name for name in names if name in self._launch.steps()] or names[:1]
@@ -105,16 +112,14 @@ class Sweep:
             return
         config = copy.deepcopy(self._request.preset.master)
         with read_write(config.hydra):
-            config.hydra.job.config_name, config.hydra.overrides.hydra = "job", []
+            config.hydra.job.config_name = "job"
+            config.hydra.overrides.hydra = []
             config.hydra.sweep.dir = str(self._folder.absolute()).replace("${", r"\${")
             if self._launcher_name == "JoblibLauncher":
                 config.hydra.launcher.batch_size = "1"
         parent = os.getpid() if self._is_local else None
         tensorboard = self._request.jobs[0].tensorboard
-        named = named_folder()
-        task = SweepTask(
-            self._folder.absolute(), self._launch, tensorboard, parent, self._companions, named.path if named else None
-        )
+        task = SweepTask(self._folder.absolute(), self._launch, tensorboard, parent, self._companions, named_path())
         context = HydraContext(self._request.preset.loader, Callbacks())
         try:
             launcher = Plugins.instance().instantiate_launcher(context, task, config)
@@ -123,7 +128,8 @@ class Sweep:
         except BrokenExecutor:
             raise
         except RuntimeError as error:  # submitit's, for a cluster that refuses or loses a job
-            return self._outwait(names, error)
+            self._outwait(names, error)
+            return
         for name, returned in zip(names, returns, strict=False):
             if returned.return_value:
                 self._fail(name, returned.return_value)
@@ -179,7 +185,8 @@ class Sweep:
                     refresh()
 
             refresh()
-            (thread := threading.Thread(target=follow, daemon=True)).start()
+            thread = threading.Thread(target=follow, daemon=True)
+            thread.start()
             try:
                 yield
             finally:

@@ -11,33 +11,35 @@ from rarediag.errors import UserError, one_line
 from rarediag.evaluation.objective import Objective
 from rarediag.model import Scenario
 from rarediag.model.files import load_scenario, stored_form
+from rarediag.runs.binding import Copies
 from rarediag.runs.continuing import refuse_inherited_code, start_file
-from rarediag.runs.folder import START, Copies, Settings
+from rarediag.runs.folder import START, Settings
 from rarediag.runs.integrity import check_old_scenario
 from rarediag.runs.tasks import make_task
 from rarediag.runs.tasks.task import Task
 
-Source = tuple[str, str | None]  # env= and env.draw=
+ScenarioKeys = tuple[str, str | None]  # env= and env.draw=
 
 
 @dataclass(frozen=True)
 class Prepared:
     jobs: list[Settings]
-    scenarios: dict[Source, Scenario]
+    scenarios: dict[ScenarioKeys, Scenario]
     starts: dict[str, bytes]  # by init=
     omissions: list[str]  # sentences on what an algorithm has no use for
 
     def scenario_of(self, job: Settings) -> Scenario | None:
-        return self.scenarios.get(_source(job))
+        return self.scenarios.get(_scenario_keys(job))
 
     def copies(self, job: Settings) -> Copies:
-        return self._scenario_files.get(_source(job), {}) | ({START: self.starts[job.init]} if job.init else {})
+        start = {START: self.starts[job.init]} if job.init else {}
+        return self._scenario_files.get(_scenario_keys(job), {}) | start
 
     def has_default_steps(self, job: Settings) -> bool:
         return job.steps == _default_steps(job, self.scenario_of(job))
 
     @cached_property
-    def _scenario_files(self) -> dict[Source, Copies]:
+    def _scenario_files(self) -> dict[ScenarioKeys, Copies]:
         return {source: dict([stored_form(scenario)]) for source, scenario in self.scenarios.items()}
 
 
@@ -45,11 +47,12 @@ def prepare(asked: Sequence[RunKeys], given: Collection[str] = ()) -> Prepared:
     """`given` are the keys that the user set, as against those taken from init=."""
     fitting = [job for job in asked if job.kind == "gym" or not job.algorithm.is_continuous] or asked
     scenarios = _scenarios(fitting)
-    jobs = [_with_steps(_of_one_run(job), scenarios.get(_source(job))) for job in fitting]
+    jobs = [_with_steps(_of_one_run(job), scenarios.get(_scenario_keys(job))) for job in fitting]
     starts = {}
-    for job in {job.model_dump_json(include={"env", "algo", "init"}): job for job in jobs}.values():
+    distinct = {job.model_dump_json(include={"env", "algo", "init"}): job for job in jobs}
+    for job in distinct.values():
         refuse_inherited_code(job, given)
-        scenario = scenarios.get(_source(job))
+        scenario = scenarios.get(_scenario_keys(job))
         task = make_task(job, scenario)  # refuses an algorithm that does not fit the environment
         if not job.algorithm.is_shipped:
             _check_plugin(task)
@@ -61,13 +64,13 @@ def prepare(asked: Sequence[RunKeys], given: Collection[str] = ()) -> Prepared:
     return Prepared(jobs, scenarios, starts, _omissions(asked, fitting))
 
 
-def _source(job: RunKeys) -> Source:
+def _scenario_keys(job: RunKeys) -> ScenarioKeys:
     return job.env.name, job.env.draw
 
 
-def _scenarios(jobs: Sequence[RunKeys]) -> dict[Source, Scenario]:
+def _scenarios(jobs: Sequence[RunKeys]) -> dict[ScenarioKeys, Scenario]:
     scenarios = {}
-    for name, draw in dict.fromkeys(_source(job) for job in jobs if job.kind == "pathways"):
+    for name, draw in dict.fromkeys(_scenario_keys(job) for job in jobs if job.kind == "pathways"):
         check_old_scenario(name)
         scenarios[name, draw] = load_scenario(name, draw)
     return scenarios

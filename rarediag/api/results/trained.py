@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rarediag.agents.learner import Learner
-from rarediag.api.policies import described_policy
-from rarediag.api.returned import Returned, Tables
+from rarediag.api.results.policies import described_policy
+from rarediag.api.results.returned import Returned, Tables
 from rarediag.evaluation.assessment import Assessment
 from rarediag.files import store
 from rarediag.reports.blocks import Block, Text, Tree
@@ -21,12 +21,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class Estimate(Result):
+class LearnedCost(Result):
     mean: float
     variance: float | None
 
 
-class Reward(Moments):
+class FinalReward(Moments):
     episodes: int | None = optional()  # where it was sampled
 
 
@@ -60,7 +60,7 @@ class Trained(_Run, Assessment):
 
     HEADLINE = "algo", "order", "cost.mean", "regret"
 
-    learned: Estimate | None = optional()  # the agent's own estimate of the cost
+    learned: LearnedCost | None = optional()  # the agent's own estimate of the cost
     learned_frontier: list[LearnedPoint] | None = optional()
 
 
@@ -69,7 +69,7 @@ class TrainedElsewhere(_Run):
 
     HEADLINE = "algo", "reward.mean", "regret"
 
-    reward: Reward
+    reward: FinalReward
     regret: float | None
     optimal_reward: Moments | None = optional()
     random_reward: Moments | None = optional()
@@ -78,7 +78,8 @@ class TrainedElsewhere(_Run):
 
 
 def trained(folder: Path) -> Trained | TrainedElsewhere:
-    settings, summary = Settings.read(folder), store.read_record(folder / store.SUMMARY)
+    settings = Settings.read(folder)
+    summary = store.read_record(folder / store.SUMMARY)
     files = [folder / name for name in (CURVES, PROGRESS) if (folder / name).exists()]
     readers: dict[str, Callable[[], pd.DataFrame]] = {path.stem: partial(_read, path.absolute()) for path in files}
     beside: dict[str, Any] = {"folder": folder, "tables": Tables(**readers)}

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from rarediag.api.inputs import agent_of
-from rarediag.api.recommended import PAGE, Recommended
+from rarediag.api.calling.inputs import agent_of
+from rarediag.api.results.recommended import PAGE, Recommended
 from rarediag.config.commands import RecommendSettings
 from rarediag.errors import UserError
 from rarediag.evaluation.objective import Objective

@@ -22,7 +22,9 @@ def pathway_run(config: EvaluateSettings | RecommendSettings | SimulateSettings)
     """The folder that run= names, if it does."""
     if config.run is None:
         return None
-    if (settings := Settings.read(run := finished_run(config.run))).kind != "pathways":
+    run = finished_run(config.run)
+    settings = Settings.read(run)
+    if settings.kind != "pathways":
         raise UserError(f"{run} was trained on {settings.env_label}, which has no specialists; try `rarediag evaluate`")
     return run
 

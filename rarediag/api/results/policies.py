@@ -19,7 +19,8 @@ def described_policy(
     """`title` has {} where the word "order" or "tree" goes. The page is written to `folder`, if it lacks one."""
     if not has_news(scenario, policy):
         return Text([f"{title.format('order')}: {' → '.join(assessment.order)}"])
-    root, title = outline(scenario, policy), title.format("tree")
+    root = outline(scenario, policy)
+    title = title.format("tree")
     if folder and not (folder / TREE_PAGE).exists():
         from rarediag.reports.templating import render
 

@@ -7,25 +7,25 @@ from inspect import Parameter, Signature, getdoc, signature
 from typing import Any, Concatenate, TypeVar
 
 from rarediag import plugins
-from rarediag.api.threads import one_thread
+from rarediag.api.calling.threads import one_thread
 from rarediag.config.compose import Request
 from rarediag.config.keys import Keys, range_of
 from rarediag.errors import UserError, one_line
 
-Settings = TypeVar("Settings")
+Asked = TypeVar("Asked")
 Answer = TypeVar("Answer")
 
 
 def takes(
     keys: type[Keys], composed: Callable[..., Any] | None = None
-) -> Callable[[Callable[Concatenate[Settings, ...], Answer]], Callable[..., Answer]]:
+) -> Callable[[Callable[Concatenate[Asked, ...], Answer]], Callable[..., Answer]]:
     """A program passes the keys, as in `solve(cvar=0.1)`.
 
     A command passes the settings that it has composed. Its keywords, such as what shows progress, then go to the
     function as they are. `composed` makes a request of the keys, for a function that can sweep them.
     """
 
-    def decorate(function: Callable[Concatenate[Settings, ...], Answer]) -> Callable[..., Answer]:
+    def decorate(function: Callable[Concatenate[Asked, ...], Answer]) -> Callable[..., Answer]:
         @wraps(function)
         def call(*settings: Any, **given: Any) -> Answer:
             if settings and isinstance(settings[0], Keys | Request):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rarediag.api.returned import Returned, Tables, folder_if, save
+from rarediag.api.results.returned import Returned, Tables, folder_if, save
 from rarediag.config.commands import EvaluateSettings
 from rarediag.errors import UserError
 from rarediag.evaluation import rewards
@@ -36,7 +36,7 @@ class RewardFigures(Result):
     p90: float
 
 
-class Reward(RewardFigures):
+class SampledReward(RewardFigures):
     errors: RewardFigures  # the standard error of each
     episodes: int
     tail: float  # the worst share of which `cvar` is the mean
@@ -47,7 +47,7 @@ class EvaluatedEpisodes(Returned):
 
     HEADLINE = ("reward.mean", "reward.std", "reward.cvar", "reward.episodes")
 
-    reward: Reward
+    reward: SampledReward
     score: float
     gave_up: bool | None = optional()
 
@@ -69,7 +69,7 @@ def evaluate_episodes(config: EvaluateSettings, run: Path, objective: Objective,
         if gave_up:
             description.append(Text([GAVE_UP]))
         evaluated = EvaluatedEpisodes(
-            reward=Reward(**reward),
+            reward=SampledReward(**reward),
             score=score,
             gave_up=gave_up,
             folder=folder,

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from rarediag.api.inputs import asked_objective, given_policy, pathway_run, scenario_of
-from rarediag.api.returned import Returned, Tables, folder_if, save
+from rarediag.api.calling.inputs import asked_objective, given_policy, pathway_run, scenario_of
+from rarediag.api.results.returned import Returned, Tables, folder_if, save
 from rarediag.config.commands import EvaluateSettings
 from rarediag.errors import UserError
 from rarediag.knowledge.cases import NO_SIGN, UNREADABLE, Cases, Unused
@@ -26,7 +26,8 @@ def evaluate_cases(config: EvaluateSettings, path: Path, writes: bool) -> Evalua
     if config.run and config.order:
         raise UserError("give run=DIR or order=[a,b,…], not both")
     run = pathway_run(config)
-    scenario, objective = scenario_of(config.env, run), asked_objective(config, run)
+    scenario = scenario_of(config.env, run)
+    objective = asked_objective(config, run)
     if not isinstance(scenario, PhenotypeScenario):
         raise UserError("cases= needs a scenario of real diseases; make one with `rarediag build catalogue=omim`")
     given = {}

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rarediag.api.returned import Returned, Tables, rows_of
+from rarediag.api.results.returned import Returned, Tables, rows_of
 from rarediag.evaluation.recommendation import Advice
 from rarediag.reports.blocks import Block
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rarediag.api.returned import Returned, Tables, rows_of
+from rarediag.api.results.returned import Returned, Tables, rows_of
 from rarediag.cohort.results import Fit
 from rarediag.errors import UserError
 from rarediag.files import store
@@ -10,8 +10,6 @@ from rarediag.model.files import NETWORK_FILE
 from rarediag.reports.blocks import Block, Text
 from rarediag.reports.logs import log_tables, log_words
 from rarediag.reports.policies import words
-
-PAGE = "report.html"
 
 
 class Fitted(Returned, Fit):
@@ -34,7 +32,7 @@ def publish_fit(source: Path, folder: Path) -> Fitted:
 def published(fit: Fit, folder: Path) -> Fitted:
     from rarediag.reports.logs.log_page import fit_page
 
-    store.write(folder / PAGE, fit_page(fit))
+    store.write(folder / store.PAGE, fit_page(fit))
     tables = Tables(openings=rows_of(fit.openings), steps=rows_of(fit.log.steps), pathways=rows_of(fit.pathways))
     return Fitted(**dict(fit), folder=folder, tables=tables, description=_described(fit))
 
