@@ -10,6 +10,8 @@ from rarediag.model.policy import Order, Policy
 from rarediag.model.scenario import Patients, Scenario, Visit
 from rarediag.model.sets import draw_rows, sets_before
 
+_CHECKED_AT_ONCE = 12
+
 
 def walk(
     scenario: Scenario, policy: Policy, patients: Patients, rng: np.random.Generator, dropout: float = 0.0
@@ -65,21 +67,23 @@ def sample_costs(scenario: Scenario, policy: Policy, count: int, rng: np.random.
 def quiet_path(scenario: Scenario, policy: Policy, guess: Sequence[int] = ()) -> list[int]:
     """The likeliest referrals of a patient who heeds them, shows no sign and has median costs.
 
-    A `guess` at all of them saves time: one question to the policy finds how much of it stands.
+    A `guess` at all of them saves time: one question to the policy checks several, and a wrong one is moved back.
     """
     if isinstance(policy, Order):
         return policy.specialists
-    history, costs = scenario.blank(), scenario.visit_costs.typical
-    if guess:
-        along = History.along(guess, costs, history.found)
-        wrong = np.flatnonzero(policy.referrals(along).argmax(axis=1) != guess)
-        if not len(wrong):
-            return list(guess)
-        history = along.take(wrong[:1])
-    while history.seen[0] != scenario.everyone:
-        specialist = policy.referrals(history).argmax(axis=1)
-        history = history.after(specialist, costs[specialist], history.found)
-    return history.visits[0].tolist()
+    found, costs = scenario.blank().found, scenario.visit_costs.typical
+    order, settled = list(guess or range(scenario.n)), 0
+    at_once = _CHECKED_AT_ONCE if guess else 1
+    while settled < scenario.n:
+        rows = np.arange(settled, min(settled + at_once, scenario.n))
+        referrals = policy.referrals(History.along(order, costs, found).take(rows))
+        for specialist in referrals.argmax(axis=1).tolist():
+            place, settled = settled, settled + 1
+            if specialist != order[place]:  # the later histories were then not this patient's
+                order.remove(specialist)
+                order.insert(place, specialist)
+                break
+    return order
 
 
 def has_news(scenario: Scenario, policy: Policy) -> bool:

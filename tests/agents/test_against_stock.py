@@ -87,6 +87,24 @@ def test_the_stored_transitions_are_sb3s(wrap):
         np.testing.assert_array_equal(getattr(agent.replay_buffer, name), getattr(stock.replay_buffer, name))
 
 
+@pytest.mark.parametrize(("n_envs", "train_freq"), [(3, 2), (1, (2, "episode"))])
+def test_callbacks_and_the_logger_see_what_sb3s_loop_shows_them(n_envs, train_freq):
+    class Stock(MaskedDQN):
+        collect_rollouts = DQN.collect_rollouts
+
+    def seen_with(kind):
+        def callback(names, _):
+            seen.append([names[name] for name in ("actions", "new_obs", "rewards", "dones", "num_collected_steps")])
+            return len(seen) < 70
+
+        seen, env = [], VecMonitor(BatchedPathways("doctors5", n_envs))
+        agent = kind("MlpPolicy", env, train_freq=train_freq, gradient_steps=-1, learning_starts=9, seed=0)
+        agent.dump_logs = lambda: seen.append([agent._episode_num, [each["r"] for each in agent.ep_info_buffer]])
+        return agent.learn(900, callback, log_interval=2).weights(), agent.num_timesteps, seen
+
+    np.testing.assert_equal(seen_with(MaskedDQN), seen_with(Stock))
+
+
 @pytest.mark.parametrize("steps", [120, 300])
 def test_a_draw_of_every_step_is_sb3s(steps, monkeypatch):
     """From a buffer that is not yet full, and from one that has wrapped around."""

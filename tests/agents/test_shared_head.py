@@ -29,13 +29,13 @@ def test_it_is_the_default_only_for_the_mean_among_many_specialists():
         new(alpha=0.5, shared_head=True)
 
 
-@pytest.mark.parametrize("shared_head", [True, False])
-def test_acting_targets_and_training_see_the_modules_own_outputs(shared_head):
-    agent = new(shared_head=shared_head, learning_rate=0.1).learn(400)
+@pytest.mark.parametrize(("shared_head", "alpha"), [(True, 0), (False, 0), (False, 2)])
+def test_acting_targets_and_training_see_the_modules_own_outputs(shared_head, alpha):
+    agent = new(shared_head=shared_head, alpha=alpha, learning_rate=0.1).learn(400)
     network, batch = agent.quantile_net, agent.replay_buffer.draw(24, 1.0)
     expected = network(torch.tensor(batch.observations)).detach().numpy()
     states, rows = agent.traits.asked(batch.observations), np.arange(24)
-    best = np.where(states.masks, expected.mean(axis=1), -np.inf).argmax(axis=1)
+    best = np.where(states.masks, expected.mean(axis=1) - alpha * expected.std(axis=1), -np.inf).argmax(axis=1)
     actions, outputs = network.best(states)
     forward, cells = network.chosen(batch.observations, batch.actions)
     assert actions.tolist() == best.tolist()

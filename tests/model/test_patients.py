@@ -3,7 +3,9 @@ import pytest
 
 from rarediag.model import Order, load_scenario
 from rarediag.model.generate import random_scenario
-from rarediag.model.patients import pathways_of, sample_costs
+from rarediag.model.patients import pathways_of, quiet_path, sample_costs
+from rarediag.model.policy import Wandering
+from rarediag.model.sets import members, scramble, set_of
 from tests import truth
 
 
@@ -45,3 +47,15 @@ def test_what_lies_ahead_is_the_rest_of_the_same_pathway(seed):
         np.testing.assert_allclose(-np.diff(waiting), later.sum(axis=0) / later.sum(), atol=1e-12)
     else:
         assert scenario.survival(seen)[-1].max() < 1e-12
+
+
+@pytest.mark.parametrize("n", [1, 7, 30])
+def test_no_guess_changes_the_quiet_path(n):
+    def chances(seen):
+        return np.where(members(seen, n), 0, 1.0 + scramble(seen[:, None] + np.arange(n)) % 1000)
+
+    scenario, rng, expected = random_scenario(0, n, 3), np.random.default_rng(0), []
+    for _ in range(n):
+        expected.append(int(chances(np.array([set_of(expected)])).argmax()))
+    for guess in (), expected, expected[:-2] + expected[:-3:-1], rng.permutation(n).tolist():
+        assert quiet_path(scenario, Wandering(chances), guess) == expected

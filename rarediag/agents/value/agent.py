@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import torch
 from stable_baselines3.common.buffers import NStepReplayBuffer, ReplayBuffer
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
-from stable_baselines3.common.type_aliases import Schedule
+from stable_baselines3.common.type_aliases import RolloutReturn, Schedule, TrainFreq, TrainFrequencyUnit
+from stable_baselines3.common.vec_env import VecEnv
 
 from rarediag.agents.agent import Agent, gradients_of
 from rarediag.agents.choices import explore, require_legal
@@ -78,6 +80,47 @@ class ValueAgent(Agent, OffPolicyAlgorithm):
 
     def _choose(self, states: States, deterministic: bool) -> np.ndarray:
         return self._online.greedy(states) if deterministic else self._act(states, self.exploration_rate)
+
+    def collect_rollouts(
+        self,
+        env: VecEnv,
+        callback: BaseCallback,
+        train_freq: TrainFreq,
+        replay_buffer: Any,
+        action_noise: Any = None,
+        learning_starts: int = 0,
+        log_interval: int | None = None,
+    ) -> RolloutReturn:
+        """As SB3's, but it looks only at the environments whose episodes end. Callbacks find the same local names."""
+        counts_steps = train_freq.unit is TrainFrequencyUnit.STEP
+        if train_freq.frequency < 1 or (env.num_envs > 1 and not counts_steps):
+            raise UserError("train_freq must be at least 1, and may count episodes only in a single environment")
+        self.policy.set_training_mode(False)
+        num_collected_steps = num_collected_episodes = 0
+        callback.on_rollout_start()
+        while (num_collected_steps if counts_steps else num_collected_episodes) < train_freq.frequency:
+            actions, buffer_actions = self._sample_action(learning_starts)
+            new_obs, rewards, dones, infos = env.step(actions)
+            self.num_timesteps += env.num_envs
+            num_collected_steps += 1
+            callback.update_locals(locals())
+            if not callback.on_step():
+                return RolloutReturn(num_collected_steps * env.num_envs, num_collected_episodes, False)
+            self._store_transition(replay_buffer, buffer_actions, new_obs, rewards, dones, infos)
+            self._update_current_progress_remaining(self.num_timesteps, self._total_timesteps)
+            self._on_step()
+            if ended := dones.nonzero()[0].tolist():
+                num_collected_episodes += len(ended)
+                self._count_episodes([infos[i] for i in ended], log_interval)
+        callback.on_rollout_end()
+        return RolloutReturn(num_collected_steps * env.num_envs, num_collected_episodes, True)
+
+    def _count_episodes(self, last_infos: list[dict[str, Any]], log_interval: int | None) -> None:
+        self._update_info_buffer(last_infos, np.ones(len(last_infos), dtype=bool))
+        for _ in last_infos:
+            self._episode_num += 1
+            if log_interval is not None and self._episode_num % log_interval == 0:
+                self.dump_logs()
 
     def _sample_action(self, learning_starts: int, action_noise: Any = None, n_envs: int = 1) -> tuple[Any, Any]:
         epsilon = 1.0 if self.num_timesteps < learning_starts else self.exploration_rate

@@ -25,8 +25,8 @@ _FEW_SAMPLES = 64  # too few repeats to pay for finding them
 class ValueNetwork(BasePolicy):
     """SB3's Q-network with its last layer stored action by action, so that training touches only the chosen heads.
 
-    Its outputs are equally likely returns. A subclass for which they mean something else overrides the last
-    methods.
+    Its outputs are equally likely returns. A subclass for which they mean something else overrides the last three
+    methods. One with another head overrides `every_head`, `outputs` and `chosen`.
     """
 
     # Whether to pick out the legal actions' heads. That pays for wide ones, and needs `weight` to be the whole head.
@@ -118,14 +118,21 @@ class ValueNetwork(BasePolicy):
             outputs = self.outputs(states.observations)
             actions = best_legal(self.rank(outputs), states.masks)
             return actions, outputs[actions, np.arange(len(states))]
-        actions, rows = states.masks.T.nonzero()
-        hidden = self.layers.arrays(states.observations).take(rows, 0)
-        outputs = through_some_heads(hidden, actions, self._weight(), self._bias())
+        hidden = self.layers.arrays(states.observations)
+        actions, rows = self._candidates(hidden, states.masks).T.nonzero()
+        outputs = through_some_heads(hidden.take(rows, 0), actions, self._weight(), self._bias())
         picked = best_of_each(self.rank(outputs), rows, len(states))
         return actions[picked], outputs.take(picked, 0)
 
     def _pays_to_skip(self, masks: np.ndarray) -> bool:
         return self.skips_illegal and len(masks) > FEW_ROWS and 0 < int(np.count_nonzero(masks)) < masks.size
+
+    def _candidates(self, hidden: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        """The actions that may be best. By the mean that is just one, which the heads' mean weights find."""
+        if self.rule != ActionRule() or type(self).rank is not ValueNetwork.rank:
+            return masks
+        means = self.rank(self._weight()) @ hidden.T + self.rank(self._bias())
+        return best_legal(means, masks)[:, None] == np.arange(self.n_actions)
 
     def _predict(self, observation: Any, deterministic: bool = True) -> torch.Tensor:
         return torch.from_numpy(self.greedy(self.traits.asked(observation.numpy())))
