@@ -91,10 +91,14 @@ def is_users(group: str, name: str) -> bool:
     folder = named_folder()
     if folder is None:
         return False
-    if name not in _names_in(folder.path, group):
-        if name not in shipped_names(group) and (folder.path / group / f"{name}.yml").exists():
-            raise UserError(f"{group}/{name}.yml in --config-dir must end in .yaml; rename it")
+    found = {path.suffix: path for path in (folder.path / group).glob("*") if path.stem == name}
+    if ".yaml" not in found:
+        misnamed = [path.name for suffix, path in found.items() if suffix.lower() in (".yml", ".yaml")]
+        if misnamed and name not in shipped_names(group):
+            raise UserError(f"{group}/{misnamed[0]} in --config-dir must end in .yaml; rename it")
         return False
+    if not found[".yaml"].stat().st_size:
+        raise UserError(f"{group}/{name}.yaml in --config-dir is empty")
     if name in shipped_names(group):
         kind = "algorithm" if group == "algo" else "preset"
         raise UserError(f"{group}/{name}.yaml in --config-dir has the name of a shipped {kind}; rename it")

@@ -45,6 +45,15 @@ def refusal(rarediag):
 
 
 @pytest.fixture
+def unrendered(monkeypatch):
+    """Figures are laid out but their files are empty. Rendering takes most of the time of a short run."""
+    from rarediag.reports import drawing
+
+    for kind in drawing.Canvas, drawing.PaperCanvas:
+        monkeypatch.setattr(kind, "finish", lambda canvas: None)
+
+
+@pytest.fixture
 def summary():
     return lambda folder: json.loads((Path(folder) / "summary.json").read_text(encoding="utf-8"))
 

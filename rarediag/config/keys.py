@@ -112,5 +112,7 @@ class Keys(BaseModel):
 
 def _shown(value: Any) -> str:
     """An object that no command line can give is only named: it might be a table of patients."""
+    if isinstance(value, str) and value.replace(".", "", 1).isdecimal():
+        return f"the text {value!r}"
     is_typed = value is None or isinstance(value, str | int | float | list | dict)
     return typed(value) if is_typed else f"a {type(value).__name__}"

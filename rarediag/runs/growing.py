@@ -66,7 +66,7 @@ def _stored_jobs(folder: Path) -> tuple[Jobs, bool]:
             if paths := sorted(folder.glob(f"*/{store.CONFIG}")):
                 return {path.parent.name: Settings.read(path.parent) for path in paths}, False
     if (folder / store.CONFIG).exists():
-        raise UserError(f"{folder} already holds results, and is no sweep; give another out=")
+        raise UserError(f"{folder} already holds a result of its own; give the sweep another out=")
     store.require_empty(folder)
     return {}, False
 

@@ -12,6 +12,8 @@ import torch
 import rarediag as api
 from rarediag.runs.training import Training
 
+pytestmark = pytest.mark.usefixtures("unrendered")
+
 SHORT = {"steps": 2048, "evaluation": {"points": 4}}
 SERIAL = {"hydra/launcher": "basic", "env": "doctors5", **SHORT}
 

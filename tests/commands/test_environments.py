@@ -59,6 +59,7 @@ def test_nothing_exact_is_claimed_of_a_gymnasium_environment(rarediag, summary):
         "env=doctors5 algo=ppo_var algo.max_variance=1 n_envs=8",
     ],
 )
+@pytest.mark.usefixtures("unrendered")
 def test_a_run_resumes_exactly(rarediag, monkeypatch, line):
     rarediag(f"train {line} steps=1024 evaluation.points=4 evaluation.patients=3 out=whole")
     shutil.copytree(
@@ -73,6 +74,7 @@ def test_a_run_resumes_exactly(rarediag, monkeypatch, line):
 
 
 @pytest.mark.parametrize("algo", ["dqn", "ppo", "qlearning"])
+@pytest.mark.usefixtures("unrendered")
 def test_taxis_masks_hold_in_training_and_in_measuring(rarediag, summary, algo):
     """Only a masked pick-up or drop-off costs more than 1, and an episode has at most 200 steps."""
     line = f"train {TAXI} algo={algo} steps=2048 evaluation.points=2 evaluation.patients=4 evaluation.stochastic=true"

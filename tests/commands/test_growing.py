@@ -6,7 +6,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from rarediag.api.jobs import running
+from rarediag.errors import Stopped
 from rarediag.files.arrays import read_arrays
+from rarediag.runs import training
+
+pytestmark = pytest.mark.usefixtures("unrendered")
 
 SWEEP = "train -m hydra/launcher=basic env=doctors5 steps=2048 evaluation.points=8"
 RUN = "train env=doctors5 evaluation.points=8"
@@ -183,3 +188,24 @@ def test_figures_from_before_a_sweep_grew_are_set_aside(rarediag, home):
     rarediag(f"report run={home} out=fresh")
     assert files(home) - {".report.json", "sweep.json"} == files("fresh") | {"notes.svg"}
     assert files(f"{home}/outdated") == before - files(home)
+
+
+def test_a_preset_grows_by_a_variant_with_a_budget_of_its_own(rarediag):
+    preset = Path("mine/experiment/own.yaml")
+    preset.parent.mkdir(parents=True)
+    line = f"{RUN} --config-dir mine experiment=own hydra/launcher=basic out=s"
+    preset.write_text("variants: [algo=sarsa steps=100]")
+    rarediag(line)
+    preset.write_text("variants: [algo=sarsa steps=100, algo=qlearning steps=200]")
+    assert "1 of 2 jobs have" in rarediag(line).err
+
+
+def test_a_run_that_goes_on_from_another_resumes_exactly(rarediag, monkeypatch, trained):
+    line = f"train init={trained('qrdqn_var')} steps=2560 evaluation.points=4"
+    rarediag(f"{line} out=whole")
+    shutil.copytree("whole", "broken", ignore=shutil.ignore_patterns("*.json", "*.csv", "policy.*"))
+    monkeypatch.setattr(training, "WATCH_SECONDS", 0)
+    with pytest.raises(Stopped):
+        running.complete(Path("broken"), lambda steps: steps < 1500, tensorboard=False)
+    rarediag(f"{line} out=broken")
+    assert Path("broken/policy.safetensors").read_bytes() == Path("whole/policy.safetensors").read_bytes()

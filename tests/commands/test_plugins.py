@@ -14,6 +14,8 @@ import pytest
 import rarediag as api
 from rarediag.runs.loading import load_agent
 
+pytestmark = pytest.mark.usefixtures("unrendered")
+
 ROOT = Path(__file__).parents[2]
 SHORT = "env=doctors5 steps=1600 evaluation.points=4"
 

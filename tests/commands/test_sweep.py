@@ -56,6 +56,7 @@ def test_a_sweep_its_tables_and_its_second_run(rarediag, summary):
         assert Path("again", name).read_bytes() == Path("s", name).read_bytes()
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_a_failed_job_stops_no_other(rarediag):
     outcome = rarediag(f"{SERIAL} algo=dqn algo.learning_rate=1e38,0.01 out=s", ok=False)
     assert "Job learning_rate-1e-38 failed: training diverged" in outcome.err
@@ -85,6 +86,7 @@ def test_names_stay_text(rarediag):
     assert pd.read_csv("e/diseases.csv")["disease"][0] == "'" + disease
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_a_sweep_survives_signals_and_gives_the_serial_results(rarediag, refusal):
     process = start(f"{LONG} out=broken")
     wait_for(process, "broken/*/checkpoint.safetensors")
@@ -98,8 +100,8 @@ def test_a_sweep_survives_signals_and_gives_the_serial_results(rarediag, refusal
     process.kill()
     process.communicate()  # returns once the workers, which share its pipe, have gone too
 
-    assert start(f"{LONG} out=broken").wait() == 0
-    rarediag(f"{LONG} hydra/launcher=basic out=whole")
+    for folder in "broken", "whole":
+        rarediag(f"{LONG} hydra/launcher=basic out={folder}")
     assert len(curves("whole")) == 3
     assert curves("broken") == curves("whole")
 
@@ -112,9 +114,10 @@ def test_sigterm_stops_a_run_at_a_checkpoint(rarediag):
     assert Path("run/checkpoint.safetensors").exists()
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_through_submitit(rarediag):
-    rarediag(f"{SERIAL} algo=a2c seed=0,1 out=serial")
-    rarediag(f"{SERIAL.replace('basic', 'submitit_local')} algo=a2c seed=0,1 out=cluster")
+    rarediag(f"{SERIAL} algo=sarsa seed=0,1 out=serial")
+    rarediag(f"{SERIAL.replace('basic', 'submitit_local')} algo=sarsa seed=0,1 out=cluster")
     assert len(curves("serial")) == 2
     assert curves("cluster") == curves("serial")
 

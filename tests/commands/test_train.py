@@ -93,6 +93,7 @@ def test_nothing_is_overwritten(rarediag, refusal, tmp_path):
     assert {path: path.read_bytes() for path in Path("run").iterdir()} == before
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_default_folders_differ_and_paths_are_taken_as_typed(rarediag):
     rarediag(QUICK)
     rarediag(QUICK)
@@ -153,6 +154,7 @@ def test_a_full_disk_and_a_damaged_checkpoint(rarediag, monkeypatch):
     assert Path("run/curves.csv").read_bytes() == curves
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_alpha_changes_what_is_learned(rarediag, summary):
     # Seeing `gamble` first costs 1 or 11, for a mean of 5 and a deviation of 4.9. Seeing `sure` first costs 10.
     rules = "[{seen: [gamble], chance: 0.6}, {seen: [sure], chance: 1}]"
@@ -177,6 +179,7 @@ def test_a_run_with_no_update_is_not_called_learned(rarediag):
 
 
 @pytest.mark.parametrize(("given", "window"), [("", 3), ("evaluation.window=7", 7), ("evaluation.window=99", 30)])
+@pytest.mark.usefixtures("unrendered")
 def test_the_window_follows_the_points(rarediag, given, window):
     rarediag(f"train env=doctors5 algo=sarsa steps=3000 evaluation.points=30 {given} out=run")
     curves = pd.read_csv("run/curves.csv")

@@ -17,8 +17,12 @@ def save(name, content):
 @pytest.mark.parametrize(("group", "text"), [("experiment", PRESET), ("algo", ALGORITHM)])
 def test_a_file_means_the_same_however_it_was_saved(rarediag, refusal, group, text):
     line = f"train --config-dir mine {group}=own --cfg job"
-    save(f"{group}/own.yml", text)
-    assert "must end in .yaml" in refusal(line)
+    for suffix in "yml", "YAML":
+        save(f"{group}/own.{suffix}", text)
+        assert f"own.{suffix} in --config-dir must end in .yaml" in refusal(line)
+        Path(f"mine/{group}/own.{suffix}").unlink()
+    save(f"{group}/own.yaml", "")
+    assert "is empty" in refusal(line)
     save(f"{group}/own.yaml", text)
     clean = rarediag(line).out
     assert "epsilon: 0.7" in clean
@@ -36,6 +40,7 @@ def test_a_file_means_the_same_however_it_was_saved(rarediag, refusal, group, te
         ("own", 'algo="dqn', "quotation mark"),
         ("own", "algo=dqn out=elsewhere", "out is for a whole sweep"),
         ("own", "tensorboard=true,false", "tensorboard is for a whole sweep"),
+        ("own", "algo=dqn\nsteps: '300'", "not the text '300'"),
         ("smoke", "algo=dqn", "name of a shipped preset"),
     ],
 )

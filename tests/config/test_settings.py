@@ -34,7 +34,7 @@ def test_defaults_follow_the_kind_of_environment():
     [
         (SolveSettings, {"cvar": 0}, "cvar must be a share above 0 and at most 1, such as 0.1, not 0"),
         (SolveSettings, {"alpha": None}, "alpha must be a number from 0 to 1e12, not null"),
-        (SolveSettings, {"alpha": "1"}, "alpha must be a number from 0 to 1e12, not 1"),
+        (SolveSettings, {"alpha": "1"}, "alpha must be a number from 0 to 1e12, not the text '1'"),
         (SolveSettings, {"env.drw": "once"}, "unknown key 'env.drw'; did you mean 'env.draw'?"),
         (SolveSettings, {"env": ["a"]}, "env must be text, not [a]"),
         (RecommendSettings, {"spent": -1}, "spent must be a number from 0 to 1e12, not -1"),

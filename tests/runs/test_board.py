@@ -6,6 +6,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from rarediag.algorithms import algorithm_names
 from rarediag.runs.board import Board
 
+pytestmark = pytest.mark.usefixtures("unrendered")
+
 
 def scalars(run):
     events = EventAccumulator(f"{run}/tensorboard").Reload()

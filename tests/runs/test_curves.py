@@ -15,6 +15,8 @@ from rarediag.runs.curves import Curves
 from rarediag.runs.folder import Settings
 from rarediag.runs.tasks.task import Measurement
 
+pytestmark = pytest.mark.usefixtures("unrendered")
+
 
 def measured(scores, seed=0):
     """The curves of a task that gives these scores, and the random numbers that it was handed."""

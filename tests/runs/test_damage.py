@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("unrendered")
+
 TRAIN = "train env=doctors5 algo=sarsa steps=2000 evaluation.points=10 out=run"
 SWEEP = "train -m hydra/launcher=basic env=doctors5 algo=sarsa steps=2000 evaluation.points=4 seed=0,1 out=s"
 READERS = ["evaluate run=run", "recommend run=run", "simulate run=run", "report run=run", TRAIN]

@@ -79,6 +79,7 @@ def test_a_sweep_over_alpha_trains_once_a_seed_and_equals_single_runs(rarediag, 
 
 
 @pytest.mark.parametrize("joins_late", [False, True])
+@pytest.mark.usefixtures("unrendered")
 def test_runs_that_share_a_training_resume_together(rarediag, summary, monkeypatch, joins_late):
     for name, keys in ("a", "alpha=1"), ("b", "cvar=0.25"):
         rarediag(f"train {SHORT} {keys} out=whole_{name}")
@@ -91,6 +92,7 @@ def test_runs_that_share_a_training_resume_together(rarediag, summary, monkeypat
     assert results("a") + results("b") == results("whole_a") + results("whole_b")
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_cvar_is_the_action_rule_of_the_agents_that_have_one(rarediag):
     line = "train env=doctors5 steps=1280 evaluation.points=2"
     rarediag(f"{line} algo=iqn cvar=0.25 out=short")

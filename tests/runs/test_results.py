@@ -19,11 +19,10 @@ SERIAL = "train -m hydra/launcher=basic env=doctors5 steps=1536 evaluation.point
 @pytest.fixture(scope="module")
 def swept(tmp_path_factory):
     """A sweep's folder, and the lines of each of its figures by their labels."""
-    folder, figures, finish = tmp_path_factory.mktemp("swept"), {}, drawing.Canvas.finish
+    folder, figures = tmp_path_factory.mktemp("swept"), {}
 
     def keep(sheet):
         figures[sheet._title] = {line.get_label(): line for line in sheet.panels[0].lines}
-        finish(sheet)
 
     keys = "algo=sarsa,qrdqn_var alpha=0,1,2 seed=0,1,2 algo.n_quantiles=5 evaluation.window=4"
     with pytest.MonkeyPatch.context() as patch:

@@ -12,6 +12,8 @@ from rarediag.runs import training
 from rarediag.runs.loading import load_policy
 from rarediag.stats import bootstrap_interval, trailing_mean
 
+pytestmark = pytest.mark.usefixtures("unrendered")
+
 
 def results(folder):
     return [(folder / name).read_bytes() for name in ("curves.csv", "policy.safetensors")]

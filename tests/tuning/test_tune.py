@@ -52,7 +52,7 @@ def test_a_search_is_extended_but_not_changed(rarediag, refusal, summary):
     assert "does not hold a training run" in refusal("train algo=qlearning out=grown")
     for out in "grown", "whole":
         rarediag(f"{line} trials=18 confirm=7 out={out}")
-    rarediag(f"{line} trials=2 confirm=7 out=grown")
+    rarediag(f"{line} trials=2 confirm=7 env=./mine.yaml out=grown")
     assert summary("grown") == summary("whole")
     assert Path("grown/trials.csv").read_text() == Path("whole/trials.csv").read_text()
 
