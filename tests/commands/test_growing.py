@@ -193,7 +193,7 @@ def test_figures_from_before_a_sweep_grew_are_set_aside(rarediag, home):
 def test_a_preset_grows_by_a_variant_with_a_budget_of_its_own(rarediag):
     preset = Path("mine/experiment/own.yaml")
     preset.parent.mkdir(parents=True)
-    line = f"{RUN} --config-dir mine experiment=own hydra/launcher=basic out=s"
+    line = f"{RUN} -m --config-dir mine experiment=own hydra/launcher=basic out=s"
     preset.write_text("variants: [algo=sarsa steps=100]")
     rarediag(line)
     preset.write_text("variants: [algo=sarsa steps=100, algo=qlearning steps=200]")
