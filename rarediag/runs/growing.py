@@ -19,7 +19,7 @@ Jobs = dict[str, Settings]  # by their folders' names
 
 
 class Inputs(Protocol):
-    """What is known of the scenarios and the policies that the jobs which are asked for start from."""
+    """What follows for a job from the files that the command has loaded."""
 
     def copies(self, job: Settings) -> Copies: ...
 
@@ -34,7 +34,7 @@ def bind_sweep(folder: Path, asked: Sequence[Settings], inputs: Inputs) -> Jobs:
     _refuse_edited_files(begun, asked, inputs)
 
     respelled = _with_stored_paths(begun, asked, inputs)
-    copies = {_paths(job): inputs.copies(typed) for job, typed in zip(respelled, asked, strict=True)}
+    copies = {_paths(job): inputs.copies(original) for job, original in zip(respelled, asked, strict=True)}
     asked = [_with_stored_window(job, stored) for job in respelled]
     names = {job.identity: name for name, job in stored.items()}
     new = [job for job in asked if job.identity not in names]

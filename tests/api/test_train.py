@@ -88,3 +88,12 @@ def test_ctrl_c_reaches_the_caller(rarediag, monkeypatch, step, seed):
     with pytest.raises(KeyboardInterrupt, match="repeat the command with out=s"):
         api.train(algo="sarsa", seed=seed, **SERIAL, out="s")
     assert signal.getsignal(signal.SIGINT) is handler
+
+
+def test_a_result_keeps_its_folder_when_the_program_moves(rarediag, monkeypatch):
+    runs = []
+    for algo in "sarsa", "qlearning":
+        Path(algo).mkdir()
+        monkeypatch.chdir(algo)
+        runs.append(api.train(algo=algo, env="doctors5", **SHORT, out="run"))
+    assert [api.recommend(run=run).ranked_by for run in runs] == ["sarsa", "qlearning"]

@@ -151,7 +151,7 @@ def test_a_table_gets_alpha_and_the_helpers_of_its_own_folder(rarediag):
     for folder in "my own", "their own":
         table_in(folder, "uses_alpha: true")
         run = api.train(config_dir=folder, algo="table", alpha=0.25, env="doctors5", steps=10)
-        agent = run.agent(config_dir=folder)
+        agent = run.agent()
         assert (agent.alpha, agent.helped()) == (0.25, folder)
 
 

@@ -6,7 +6,7 @@ from functools import partial, reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from pydantic import Field, SkipValidation
+from pydantic import Field, PrivateAttr, SkipValidation
 
 from rarediag.config.keys import Keys
 from rarediag.errors import UserError, unknown
@@ -85,6 +85,7 @@ class Returned(Result, arbitrary_types_allowed=True):
     folder: Path | None = beside()  # None if nothing was written
     tables: Tables = beside(Tables())
     description: SkipValidation[list[Block]] = beside([])  # what the command prints
+    _working_folder: Path = PrivateAttr(default_factory=Path.cwd)  # to which `folder` may be relative
 
     @property
     def tree(self) -> Branch | None:
@@ -95,7 +96,7 @@ class Returned(Result, arbitrary_types_allowed=True):
         """So that it can be another function's run= or env=."""
         if self.folder is None:
             raise UserError("this result has no folder; give out= to the function that returned it")
-        return str(self.folder.absolute())  # or a folder named doctors5 would be taken for that scenario
+        return str(self._working_folder / self.folder)  # whole, so that a folder named doctors5 is not that scenario
 
     def __repr__(self) -> str:
         values: dict[str, Any] = {key: reduce(getattr, key.split("."), self) for key in self.HEADLINE}

@@ -5,6 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pydantic import PrivateAttr
+
+from rarediag import plugins
 from rarediag.agents.learner import Learner
 from rarediag.api.results.policies import described_policy
 from rarediag.api.results.returned import Returned, Tables
@@ -48,11 +51,14 @@ class _Run(Returned):
     reached: Reached | None
     files: dict[str, str] | None = optional()
 
+    _config_dir: Path | None = PrivateAttr(default_factory=plugins.named_path)  # as `train` was given it
+
     def agent(self, **keys: Any) -> Learner:
         """The trained agent, which can `predict`. The keys are those of `load_agent`."""
         from rarediag.runs.loading import load_agent
 
-        return load_agent(Path(self), **keys)
+        with plugins.using(self._config_dir):
+            return load_agent(Path(self), **keys)
 
 
 class Trained(_Run, Assessment):
