@@ -50,11 +50,11 @@ class Settings(TrainingKeys):
         """Keys that have been added since it was stored take their defaults, and those removed are passed over."""
         try:
             given = flatten({key: value for key, value in record.items() if key not in ("files", _PLUGIN)})
+            if "evaluation.stochastic" not in given:  # the last line of format 1, which has no checksum to show a cut
+                raise DamagedFile(path)
             algorithm = _stored_algorithm(str(given["algo"]), json.dumps(record.get(_PLUGIN)))
         except (KeyError, AttributeError, TypeError):
             raise DamagedFile(path) from None
-        if "evaluation.stochastic" not in given:  # the last line of format 1, which has no checksum to show a cut
-            raise DamagedFile(path)
         known = {f"algo.{key}" for key in algorithm.settings}
         kept = {key: value for key, value in given.items() if key in known or not key.startswith("algo.")}
         try:
