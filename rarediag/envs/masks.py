@@ -59,7 +59,7 @@ class VectorMasks:
     def after_step(self, infos: Sequence[dict[str, Any]], dones: np.ndarray) -> np.ndarray:
         """The masks of the observations that the step returned, which where it was `done` are a new episode's."""
         if self._is_batched:
-            return np.array(self._env.action_masks(), dtype=bool)
+            return np.array(self._env.action_masks(), dtype=bool).reshape(len(dones), self._n_actions)
         if self._has_method:
             return stacked(self._env.env_method(METHOD), self._n_actions)
         latest = zip(infos, self._innermost.reset_infos, dones.tolist(), strict=True)

@@ -31,7 +31,7 @@ def through_heads(
     rows = hidden.shape[1]
     if out is None:
         out = np.empty((len(weight), rows, weight.shape[2]), dtype=np.float32)
-    if rows <= FEW_ROWS:
+    if rows <= FEW_ROWS and hidden.shape[2] == weight.shape[1]:  # a kernel checks no shape
         _through_heads(hidden, weight, bias, out)
     else:
         np.matmul(hidden, weight, out)
