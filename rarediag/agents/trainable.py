@@ -15,6 +15,7 @@ from rarediag.agents.global_state import use_one_thread
 from rarediag.agents.learner import Monitor
 from rarediag.agents.limits import diverged, usable_steps
 from rarediag.errors import UserError
+from rarediag.threads import one_thread
 
 # SB3's advice about sizes that do not divide each other, which does no harm.
 _NEEDLESS_WARNINGS = "You have specified a mini-batch size|The number of environments used is greater"
@@ -70,7 +71,8 @@ class Trainable(BaseAlgorithm):
     # Learning
 
     def learn(self, *args: Any, **kwargs: Any) -> Self:
-        super().learn(*args, **kwargs)  # type: ignore[safe-super]
+        with one_thread():
+            super().learn(*args, **kwargs)  # type: ignore[safe-super]
         self.record_loss()
         if not all(np.isfinite(parameter.detach().numpy()).all() for parameter in self.policy.parameters()):
             raise diverged()

@@ -11,6 +11,7 @@ from stable_baselines3.common.buffers import DictReplayBuffer
 from stable_baselines3.common.callbacks import EvalCallback, StopTrainingOnRewardThreshold
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from threadpoolctl import threadpool_info, threadpool_limits
 from torch import nn
 
 from rarediag.agents import make_agent
@@ -206,3 +207,13 @@ def test_no_step_is_taken_past_the_budget_or_credited_early(algo, settings, upda
     agent = new(algo, **settings)
     agent.learn_until(250, points := Points(agent, [63, 64, 127, 128]))
     assert (points.updates, agent.num_timesteps) == (updates, steps)
+
+
+def test_learning_keeps_matrix_products_on_one_thread_and_then_lets_go():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    seen = []
+    with threadpool_limits(2, user_api="blas"):
+        MaskedDQN("MlpPolicy", BatchedPathways("doctors5", 2)).learn(2, lambda *_: seen.append(threads()))
+        assert (seen, max(threads())) == ([{1}], 2)

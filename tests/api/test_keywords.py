@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from rarediag.api.calling.threads import one_thread
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from rarediag import UserError
 from rarediag.api.calling.keywords import takes
-from rarediag.api.calling.threads import one_thread
 from rarediag.api.results.returned import Returned, Tables
 from rarediag.commands import terminal
 from rarediag.config import EstimatorsSettings, FitSettings

@@ -7,10 +7,10 @@ from inspect import Parameter, Signature, getdoc, signature
 from typing import Any, Concatenate, TypeVar
 
 from rarediag import plugins
-from rarediag.api.calling.threads import one_thread
 from rarediag.config.compose import Request
 from rarediag.config.keys import Keys, range_of
 from rarediag.errors import UserError, one_line
+from rarediag.threads import one_thread
 
 Asked = TypeVar("Asked")
 Answer = TypeVar("Answer")

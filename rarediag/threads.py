@@ -1,6 +1,7 @@
-"""Keep NumPy's matrix products on one thread while a function runs, as a command does for its whole process.
+"""Keep NumPy's matrix products on one thread while a function runs or an agent learns.
 
-The products are small and many. On a busy machine their threads wait on each other, which can take ten times as long.
+A command does so for its whole process. The products are small and many. On a busy machine their threads wait on
+each other, which can take ten times as long.
 """
 
 from collections.abc import Iterator
