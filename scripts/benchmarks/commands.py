@@ -52,7 +52,7 @@ def commands() -> None:
         "train init=run steps=20000",
         "train -m algo=sarsa env=doctors5 steps=2000 seed=range(200) out=many",
         "report run=many figures=pdf",
-        "tune algo=dqn steps=20000 trials=40",
+        "tune algo=sarsa env=doctors5 steps=2000 trials=12",
     ]
     calls = [
         "train(alpha=0.5)",
