@@ -1,7 +1,8 @@
 """Compile hot loops with numba.
 
 numba's cache does not notice a change in another file, so kernels keep to their own module. The one exception is
-the tabular learners' use of `model.mdp`: after editing that, delete their `__pycache__`.
+the tabular learners' use of `model.mdp`: after editing that, delete their `__pycache__`. Do so too after
+renaming a NamedTuple that a kernel takes, since the cache names it.
 """
 
 import time

@@ -6,7 +6,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 from rarediag.agents import make_agent
 from rarediag.agents.frontier import kernels, table
 from rarediag.agents.frontier.record import Record
-from rarediag.agents.frontier.sources import Patients
+from rarediag.agents.frontier.sources import PatientSource
 from rarediag.agents.referrals import AgentPolicy
 from rarediag.envs.encoder import Encoder
 from rarediag.errors import UserError
@@ -137,7 +137,7 @@ def test_the_record_picks_as_the_samples_themselves_would():
 
 def test_patients_of_one_luck_fare_alike_and_the_odds_stay_true():
     scenario = with_random_waits(random_scenario(1, 4, 3), 1)
-    source, rng, lucks = Patients(scenario), np.random.default_rng(0), np.arange(20_000).repeat(2)
+    source, rng, lucks = PatientSource(scenario), np.random.default_rng(0), np.arange(20_000).repeat(2)
     going, totals, view = np.arange(len(lucks)), np.zeros(len(lucks)), source.begin(lucks, rng)
     while len(going):
         costs, rows, view = source.step(view.masks.argmax(axis=1), rng)

@@ -30,7 +30,7 @@ TRIAL_ROUNDS = 4  # a round of the last stage is as large as this many others
 STEPS_PER_EPISODE_OF_A_ROUND = 500  # a short run has smaller rounds, so that it still has many
 
 
-class Estimator(Protocol):
+class Estimates(Protocol):
     """Holds the mean and the risk that `kernels` describes. `spread` is the std by which the targets were placed."""
 
     def estimates(self, situations: Situations, spread: float) -> np.ndarray:
@@ -93,7 +93,7 @@ class FrontierLearner(ABC):
         self._fitted: tuple[Situations, np.ndarray, np.ndarray] | None = None  # the latest round's actions and goals
 
     @abstractmethod
-    def _new_estimator(self, source: Source, seed: int, **settings: Any) -> Estimator: ...
+    def _new_estimator(self, source: Source, seed: int, **settings: Any) -> Estimates: ...
 
     # Learning
 
@@ -155,8 +155,8 @@ class FrontierLearner(ABC):
         lucks = np.arange(count)
         if self._stage == TRYING:  # every policy meets the same patients, and larger rounds cost less
             lucks = np.arange(max(TRIAL_ROUNDS * count // len(self._targets), 1)).repeat(len(self._targets))
-        view = self._source.begin(lucks, self._rng)
-        going = np.arange(len(view.masks))
+        sight = self._source.begin(lucks, self._rng)
+        going = np.arange(len(sight.masks))
         aims = (self.episodes + going) % (1 if self._stage == SCOUTING else len(self._targets))
         epsilons = np.where(self._rng.random(len(going)) < GREEDY_SHARE, 0.0, epsilon)
         played = Round([], [], np.zeros(len(going)))
@@ -164,10 +164,10 @@ class FrontierLearner(ABC):
             if self.num_timesteps + len(going) > limit:
                 self.num_timesteps = limit
                 return None, aims, epsilons == 0
-            situations = self._situations(view.observations, aims[going], played.totals[going])
+            situations = self._situations(sight.observations, aims[going], played.totals[going])
             estimates = self._estimator.estimates(situations, self._spread)
-            actions, *choice = kernels.choose(estimates, *situations[2:], view.masks, epsilons[going], self._rng)
-            costs, rows, view = self._source.step(actions, self._rng)
+            actions, *choice = kernels.choose(estimates, *situations[2:], sight.masks, epsilons[going], self._rng)
+            costs, rows, sight = self._source.step(actions, self._rng)
             played.situations.append(situations)
             played.steps.append(Steps(going, actions, costs, *choice))
             played.totals[going] += costs

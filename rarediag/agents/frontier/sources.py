@@ -16,7 +16,7 @@ from rarediag.errors import UserError
 from rarediag.model import Scenario
 
 
-class View(NamedTuple):
+class Sight(NamedTuple):
     """Of the episodes that are still going."""
 
     observations: np.ndarray
@@ -28,13 +28,13 @@ class Source(Protocol):
     n_features: int
     observation_ndim: int
 
-    def begin(self, lucks: np.ndarray, rng: np.random.Generator) -> View:
+    def begin(self, lucks: np.ndarray, rng: np.random.Generator) -> Sight:
         """Start an episode for each of `lucks`, or fewer if so many cannot run side by side.
 
         Episodes with the same number there get the same random numbers, so that policies can be compared more sharply.
         """
 
-    def step(self, actions: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, View]:
+    def step(self, actions: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, Sight]:
         """Each action's cost, the positions of the episodes that go on, and what those now see."""
 
     def keys(self, observations: np.ndarray) -> np.ndarray: ...
@@ -60,7 +60,7 @@ class _SharedDraws(NamedTuple):
         return self.rng.random((self.lucks[-1] + 1, *np.atleast_1d(size)[1:]))[self.lucks]
 
 
-class Patients:
+class PatientSource:
     """Sampled patients of a scenario. The learner sees what `PathwayEnv` would show of them."""
 
     observation_ndim = 1
@@ -69,23 +69,23 @@ class Patients:
         self._scenario, self._encoder = scenario, Encoder(scenario)
         self.n_actions, self.n_features = scenario.n, scenario.n + self._encoder.signs
 
-    def begin(self, lucks: np.ndarray, rng: np.random.Generator) -> View:
+    def begin(self, lucks: np.ndarray, rng: np.random.Generator) -> Sight:
         self._lucks, self._is_shared = lucks, lucks[-1] + 1 < len(lucks)
         self._patients = self._scenario.draw_patients(lucks[-1] + 1, rng).take(lucks)
         self._history = self._scenario.start(self._patients)
-        return self._view()
+        return self._sight()
 
-    def step(self, actions: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, View]:
+    def step(self, actions: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, Sight]:
         draws: Any = _SharedDraws(rng, self._lucks) if self._is_shared else rng
         visit = self._scenario.visit(self._patients, self._history, actions, draws)
         going = (~visit.ended).nonzero()[0]
         self._lucks = self._lucks[going]
         self._patients, self._history = self._patients.take(going), visit.history.take(going)
-        return visit.cost, going, self._view()
+        return visit.cost, going, self._sight()
 
-    def _view(self) -> View:
+    def _sight(self) -> Sight:
         observations = self._encoder.features(self._history)
-        return View(observations, self._encoder.legal(observations))
+        return Sight(observations, self._encoder.legal(observations))
 
     def keys(self, observations: np.ndarray) -> np.ndarray:
         return self._encoder.keys(observations)
@@ -122,23 +122,23 @@ class Environments:
         self.observation_ndim = 1 if self._space.shape is None else len(self._space.shape)
         self._numbering: Numbering | None = None
 
-    def begin(self, lucks: np.ndarray, rng: np.random.Generator) -> View:
+    def begin(self, lucks: np.ndarray, rng: np.random.Generator) -> Sight:
         if self._make:
             self._envs += [self._make() for _ in range(len(lucks) - len(self._envs))]
         self._going = self._envs[: len(lucks)]
         seeds = rng.integers(2**63, size=len(lucks))[lucks].tolist()
-        return self._view([env.reset(seed=seed) for env, seed in zip(self._going, seeds, strict=False)])
+        return self._sight([env.reset(seed=seed) for env, seed in zip(self._going, seeds, strict=False)])
 
-    def step(self, actions: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, View]:
+    def step(self, actions: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, Sight]:
         results = [env.step(action) for env, action in zip(self._going, actions.tolist(), strict=True)]
         costs = np.array([-float(reward) for _, reward, *_ in results])
         going = [i for i, (*_, terminated, truncated, _) in enumerate(results) if not (terminated or truncated)]
         self._going = [self._going[i] for i in going]
-        return costs, np.array(going, dtype=np.int64), self._view([(results[i][0], results[i][-1]) for i in going])
+        return costs, np.array(going, dtype=np.int64), self._sight([(results[i][0], results[i][-1]) for i in going])
 
-    def _view(self, latest: list[tuple[Any, dict[str, Any]]]) -> View:
+    def _sight(self, latest: list[tuple[Any, dict[str, Any]]]) -> Sight:
         masks = [told_mask(env, info) for env, (_, info) in zip(self._going, latest, strict=True)]
-        return View(np.array([observation for observation, _ in latest]), stacked(masks, self.n_actions))
+        return Sight(np.array([observation for observation, _ in latest]), stacked(masks, self.n_actions))
 
     def keys(self, observations: np.ndarray) -> np.ndarray:
         if self._numbering:
@@ -165,9 +165,9 @@ class Environments:
 def source_of(env: Any) -> Source:
     """`env` is a scenario, a bare pathway environment, any other Gymnasium one, or a function that makes one."""
     if isinstance(env, Scenario):
-        return Patients(env)
+        return PatientSource(env)
     if is_plain(env):
-        return Patients(inner_attribute(env, "scenario"))
+        return PatientSource(inner_attribute(env, "scenario"))
     if isinstance(env, gymnasium.Env) or callable(env):
         return Environments(env)
     raise UserError("a frontier learner follows a Gymnasium environment, not a vector of them")

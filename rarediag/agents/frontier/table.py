@@ -12,7 +12,7 @@ from rarediag.agents.frontier.targets import Situations
 MAX_CELLS = 2**24  # pairs of a situation and an action: 200 MB
 
 
-class Table:
+class EstimateTable:
     """A row for each observation, kind of loss and overshoot. Overshoots count as equal within `resolution` stds."""
 
     _slots: np.ndarray
@@ -63,6 +63,6 @@ class Table:
 
 
 class FrontierQ(FrontierLearner):
-    def _new_estimator(self, source: Source, seed: int, **settings: Any) -> Table:
+    def _new_estimator(self, source: Source, seed: int, **settings: Any) -> EstimateTable:
         source.require_countable()
-        return Table(source.n_actions, **settings)
+        return EstimateTable(source.n_actions, **settings)
