@@ -43,12 +43,13 @@ def within(jobs: pd.DataFrame, share: float) -> str:
 
 
 def algorithms() -> None:
-    shipped = sweep("algo=glob(*) env=doctors5,doctors10 seed=range(10)")
+    every = "algo=glob(*,exclude=frontier_*)"  # those have a table of their own
+    shipped = sweep(f"{every} env=doctors5,doctors10 seed=range(10)")
     # Costs in hundredths, days or euros, and both readings of the chances.
     drawn = {
         f"{i}.yaml": random_scenario(900 + i, 8, 4 + i, ["per_visit", "once"][i % 2], 10.0 ** (i - 2)) for i in range(7)
     }
-    random = sweep(f"algo=glob(*) env={','.join(drawn)}", {name: scenario_text(each) for name, each in drawn.items()})
+    random = sweep(f"{every} env={','.join(drawn)}", {name: scenario_text(each) for name, each in drawn.items()})
 
     def row(algo: str) -> list[str]:
         five, ten = (shipped[(shipped["algo"] == algo) & (shipped["env"] == env)] for env in ("doctors5", "doctors10"))
