@@ -17,10 +17,15 @@ class Outcome(NamedTuple):
     err: str
 
 
-@pytest.fixture
-def rarediag(tmp_path, monkeypatch, capsys):
-    """Run a command line in this process, from an empty folder."""
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    """So that no test writes into the checkout."""
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def rarediag(capsys):
+    """Run a command line in this process."""
 
     def run(line, ok=True):
         capsys.readouterr()
