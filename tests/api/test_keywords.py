@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from rarediag.api.calling.threads import one_thread
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from rarediag import UserError
@@ -17,6 +16,7 @@ from rarediag.commands import terminal
 from rarediag.config import EstimatorsSettings, FitSettings
 from rarediag.evaluation.outline import Branch
 from rarediag.reports.blocks import Notes, Table, Text, Tree
+from rarediag.threads import one_thread
 
 
 @takes(EstimatorsSettings)
