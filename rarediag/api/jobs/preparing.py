@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from rarediag.agents.catalog import agent_class
 from rarediag.agents.limits import usable_steps
 from rarediag.config.training import RunKeys
 from rarediag.errors import UserError, one_line
@@ -105,7 +104,6 @@ def _default_steps(job: Settings, scenario: Scenario | None) -> int:
 def _check_plugin(task: Task) -> None:
     """That the user's class can be imported, and takes the keys of its YAML file."""
     algorithm = task.algorithm
-    agent_class(algorithm)
     try:
         with task.apart():
             task.new_agent()

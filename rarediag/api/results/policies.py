@@ -13,12 +13,16 @@ from rarediag.reports.policies import tree
 TREE_PAGE = "tree.html"
 
 
+def described_order(title: str, assessment: Assessment) -> Text:
+    return Text([f"{title.format('order')}: {' → '.join(assessment.order)}"])
+
+
 def described_policy(
     title: str, scenario: Scenario, policy: Policy, assessment: Assessment, folder: Path | None
 ) -> Text | Tree:
     """`title` has {} where the word "order" or "tree" goes. The page is written to `folder`, if it lacks one."""
     if not has_news(scenario, policy):
-        return Text([f"{title.format('order')}: {' → '.join(assessment.order)}"])
+        return described_order(title, assessment)
     root = outline(scenario, policy)
     title = title.format("tree")
     if folder and not (folder / TREE_PAGE).exists():

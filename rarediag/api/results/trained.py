@@ -9,7 +9,7 @@ from pydantic import PrivateAttr
 
 from rarediag import plugins
 from rarediag.agents.learner import Learner
-from rarediag.api.results.policies import described_policy
+from rarediag.api.results.policies import described_order, described_policy
 from rarediag.api.results.returned import Returned, Tables
 from rarediag.evaluation.assessment import Assessment
 from rarediag.files import store
@@ -123,7 +123,7 @@ def _of_pathways(folder: Path, settings: Settings, assessment: Assessment, has_l
 
 def _policy(folder: Path, assessment: Assessment, title: str) -> Text | Tree:
     if not assessment.branches:
-        return Text([f"{title.format('order')}: {' → '.join(assessment.order)}"])
+        return described_order(title, assessment)
     from rarediag.runs.loading import load_policy
 
     policy, scenario = load_policy(folder)
