@@ -75,7 +75,9 @@ def run_trial(base: Settings, scenario: Scenario | None, attempt: Attempt) -> Tr
         for seed in attempt.seeds:
             if runs:
                 checks.add(float(np.mean([run.score for run in runs])))
-            runs.append(_Training(make_task(settings.but(seed=seed), scenario), base.objective, checks).finish())
+            task = make_task(settings.but(seed=seed), scenario)
+            with task.apart():
+                runs.append(_Training(task, base.objective, checks).finish())
     except _Pruned:
         return Trial(values=attempt.values, state="pruned", runs=runs, checks=checks.scores)
     except Exception as error:

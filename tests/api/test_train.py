@@ -72,6 +72,7 @@ def test_the_callers_generators_are_left_as_they_were(rarediag):
 
     before = states()
     api.train(init=api.train(algo="dqn", env="doctors5", **SHORT)).agent()
+    api.tune(algo="a2c", env="doctors5", steps=2048, trials=1, repeats=1, confirm=6, workers=1)
     assert states() == before
 
 
